@@ -24,6 +24,7 @@ from tiebreak.output.style import (
     panel,
     styled,
 )
+from tiebreak.output.summary import shortened
 
 _MARKS = {
     "advised": (BLUE, "*", 15),
@@ -167,7 +168,7 @@ def savings(ds: xr.Dataset, *, title: str | None = None, ax: Axes | None = None)
     ax.hlines(rows, found["saving_low"], found["saving_high"], color=BLUE)
     ax.plot(found["saving"], rows, "o", color=BLUE)
     ax.axvline(0, color="black", linewidth=0.8)
-    ax.set_yticks(rows, [literal(name)[:40] for name in ds["group"].values])
+    ax.set_yticks(rows, [literal(shortened(name)) for name in ds["group"].values])
     ax.set(xlabel="saving a case", ylim=(len(rows) - 0.5, -0.5))
     return finish(ax, title, "Saving by group")
 

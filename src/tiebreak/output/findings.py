@@ -70,5 +70,13 @@ def encode(findings: Iterable[Finding]) -> str:
 
 def findings_of(ds: "xr.Dataset") -> list[Finding]:
     """Those of a result, or of one group of it."""
-    stored = json.loads(ds["findings"].item()) if "findings" in ds else []
-    return [Finding(**each | {"severity": Severity(each["severity"])}) for each in stored]
+    return _decoded(ds["findings"].item()) if "findings" in ds else []
+
+
+def findings_between_groups(ds: "xr.Dataset") -> list[Finding]:
+    """Those about a result's groups together, which its attribute `findings` holds."""
+    return _decoded(ds.attrs.get("findings", "[]"))
+
+
+def _decoded(text: str) -> list[Finding]:
+    return [Finding(**each | {"severity": Severity(each["severity"])}) for each in json.loads(text)]

@@ -44,6 +44,11 @@ class Report:
         return replace_run(expand(folder), self.name, self.dataset, files, inputs)
 
 
+def scalars(ds: "xr.Dataset") -> dict[str, Any]:
+    """The variables that have one value, as facts."""
+    return {str(name): x.item() for name, x in ds.data_vars.variables.items() if not x.dims}
+
+
 def as_json(facts: Mapping[str, Any]) -> str:
     return json.dumps(_strict(facts), indent=2, allow_nan=False)
 

@@ -5,11 +5,17 @@ import shlex
 import pandas as pd
 import xarray as xr
 
-from tiebreak.errors import option
 from tiebreak.output.findings import Severity, findings_of, records, texts
 from tiebreak.output.page import Block, Bullets, Chart, Page, Section, Table
-from tiebreak.output.report import Report
-from tiebreak.tables.study.phrases import SUMMARY_LINES, Part, columns, fitting, paragraphs, scalars
+from tiebreak.output.report import Report, scalars
+from tiebreak.output.summary import (
+    SUMMARY_LINES,
+    Part,
+    columns,
+    fitting,
+    paragraphs,
+    where_the_rest_is,
+)
 
 _METHOD = (
     "Power is the share of simulated studies in which the 95% interval that evaluate gives for the "
@@ -64,7 +70,7 @@ def _summary_and_details(
     parts += [Part(f"\n{columns(_designs_in_words(designs))}", 2)] * (len(designs) > 1)
     parts += [by_size] * sizes_asked
     parts += [Part(f"\n{paragraphs(notes)}", 3)] * bool(notes)
-    closing = ["", f"{option('details', True)} gives the rest."]
+    closing = ["", where_the_rest_is()]
     if len(designs):
         rule, baseline = (shlex.quote(ds.attrs[name]) for name in ("rule", "baseline"))
         compared = f"--rule {rule} --baseline {baseline}"

@@ -13,9 +13,9 @@ from tiebreak.advice.report.tables import by_group
 from tiebreak.advice.results import table_along
 from tiebreak.output.findings import Severity, findings_of, records, texts
 from tiebreak.output.page import Page
-from tiebreak.output.report import Report
+from tiebreak.output.report import Report, scalars
 from tiebreak.tables import policy
-from tiebreak.tables.study import phrases
+from tiebreak.tables.study.phrases import Interval
 
 
 def advice_report(
@@ -66,14 +66,14 @@ def _tables(ds: xr.Dataset) -> dict[str, pd.DataFrame]:
 
 def _facts(ds: xr.Dataset) -> dict[str, Any]:
     found = findings_of(ds)
-    facts = phrases.scalars(ds) | {
+    facts = scalars(ds) | {
         "headline": texts(found, Severity.WARNING, Severity.RESULT),
         "notes": texts(found, Severity.NOTE),
         "findings": records(found),
     }
     del facts["policy"]
     if "estimate" in ds.dims:
-        saving = phrases.Interval.of(ds, "saving", estimate="cross_validated")
+        saving = Interval.of(ds, "saving", estimate="cross_validated")
         facts["within_noise"] = saving.low <= 0 <= saving.high
         facts["left_out"] = ds["left_out"].to_series().to_dict()
     return facts | _tables(ds)

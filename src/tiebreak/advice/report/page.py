@@ -12,9 +12,10 @@ from tiebreak.advice.report import tables, text
 from tiebreak.advice.results import table_along
 from tiebreak.output.findings import Finding, findings_of, texts
 from tiebreak.output.page import Block, Bullets, Chart, Diagram, Page, Section, Table
+from tiebreak.output.summary import Part, fitting
 from tiebreak.rules import Rule
 from tiebreak.rules.wording import in_words, stages
-from tiebreak.tables.study.phrases import Part, capital, fitting, term
+from tiebreak.tables.study.phrases import capital, term
 
 TITLE = "Which rule should you use?"
 _CHEAPER = {

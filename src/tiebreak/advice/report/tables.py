@@ -9,7 +9,7 @@ import xarray as xr
 
 from tiebreak.advice.findings import named
 from tiebreak.advice.results import ALWAYS, OPTION_NAMES, table_along
-from tiebreak.output.findings import Finding, findings_of
+from tiebreak.output.findings import Finding, findings_between_groups, findings_of
 from tiebreak.output.page import Table
 from tiebreak.tables.policy import EVERY_CASE
 from tiebreak.tables.study.phrases import Interval, term
@@ -24,9 +24,7 @@ def by_group(ds: xr.Dataset) -> dict[str, xr.Dataset]:
 
 
 def overall_findings(ds: xr.Dataset) -> list[Finding]:
-    if "group" not in ds.dims:
-        return findings_of(ds)
-    return findings_of(xr.Dataset({"findings": ds.attrs["findings"]}))
+    return findings_between_groups(ds) if "group" in ds.dims else findings_of(ds)
 
 
 def shown_options(ds: xr.Dataset) -> pd.DataFrame:

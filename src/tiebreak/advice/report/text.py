@@ -6,10 +6,16 @@ from dataclasses import replace
 import xarray as xr
 
 from tiebreak.advice.report import tables
-from tiebreak.errors import option
 from tiebreak.output.findings import Finding, Severity, findings_of, texts
 from tiebreak.output.page import Table
-from tiebreak.tables.study.phrases import SUMMARY_LINES, Part, columns, fitting, paragraphs
+from tiebreak.output.summary import (
+    SUMMARY_LINES,
+    Part,
+    columns,
+    fitting,
+    paragraphs,
+    where_the_rest_is,
+)
 
 _ANSWER = ("advised_rule", "settings", "keep_current", "saving")
 _CAVEATS = ("costs_assumed", "trade_off", "close_call", "same_raters", "break_even")
@@ -40,8 +46,7 @@ def summary_and_details(
         kept, left = fitting([*parts, table], room)
         if all(part.rank > TABLE for part in left):
             break
-    warnings = ", with further warnings" * any(part.rank == WARNING for part in left)
-    more = f"{option('details', True)} gives the rest{warnings}."
+    more = where_the_rest_is(any(part.rank == WARNING for part in left))
     details = [part.text for part in left if part != table]
     details += [versions[0]] * (table in left or version != versions[0])
     details += [*rest, paragraphs(texts(found, Severity.NOTE))]

@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from tiebreak.evaluation.counts import changes, counts
-from tiebreak.evaluation.figures.panels import NothingToDraw, groups_of, measure, panels, shortened
+from tiebreak.evaluation.figures.panels import NothingToDraw, groups_of, measure, panels
 from tiebreak.evaluation.groups import rivals
 from tiebreak.output.style import BLUE, GREY, ORANGE, RED, SKY, finish, literal, panel, styled
+from tiebreak.output.summary import shortened
 from tiebreak.rules.wording import in_words
 from tiebreak.tables.study.phrases import Interval, capital
 

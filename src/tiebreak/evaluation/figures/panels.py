@@ -25,6 +25,7 @@ from tiebreak.output.style import (
     new_figure,
     panel,
 )
+from tiebreak.output.summary import shortened
 from tiebreak.rules import NAMED, Rule
 from tiebreak.rules.catalogue import is_human_majority
 
@@ -83,11 +84,6 @@ def asks_machine(ds: xr.Dataset, name: str) -> bool:
     """A rule that names its machine is known by its threshold."""
     is_tuned = "tuned_threshold" in ds and ds["tuned_threshold"].sel(rule=name).notnull()
     return Rule.parse(name).has_machine or bool(is_tuned)
-
-
-def shortened(name: object, letters: int = 40) -> str:
-    text = str(name)
-    return text if len(text) <= letters else f"{text[: letters - 1]}…"
 
 
 def panels(

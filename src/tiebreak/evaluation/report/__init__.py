@@ -9,11 +9,10 @@ import xarray as xr
 from tiebreak.evaluation.groups import each_group
 from tiebreak.evaluation.report import frames, prose
 from tiebreak.evaluation.report.summary import NextSteps, summary_and_details
-from tiebreak.output.findings import findings_of, records, texts
+from tiebreak.output.findings import findings_between_groups, findings_of, records, texts
 from tiebreak.output.page import Page
-from tiebreak.output.report import Report
+from tiebreak.output.report import Report, scalars
 from tiebreak.tables import policy
-from tiebreak.tables.study.phrases import scalars
 
 Tabulate = Callable[[xr.Dataset], pd.DataFrame]
 _SMALL_TABLES: dict[str, Tabulate] = {
@@ -33,7 +32,7 @@ def evaluation_report(
     ds: xr.Dataset, reading: Sequence[str] = (), steps: NextSteps | None = None
 ) -> Report:
     """`reading` says what was read, and goes on the page and into the JSON."""
-    groups, between = each_group(ds), prose.between_groups(ds)
+    groups, between = each_group(ds), findings_between_groups(ds)
     summary, details = summary_and_details(ds, groups, steps or NextSteps(), len(reading))
 
     def page() -> Page:

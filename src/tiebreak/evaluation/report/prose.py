@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from tiebreak.evaluation.groups import at_best_threshold, rule_named
-from tiebreak.output.findings import Finding, Severity, findings_of, texts
+from tiebreak.output.findings import Finding, Severity, findings_between_groups, findings_of, texts
 from tiebreak.rules import Rule
 from tiebreak.rules.wording import in_words
 from tiebreak.tables.study.phrases import Interval, as_subject, term, with_code
@@ -45,7 +45,7 @@ def about(ds: xr.Dataset) -> list[str]:
 
 def between_groups(ds: xr.Dataset) -> list[Finding]:
     """The groups that were skipped, and those that differ."""
-    return findings_of(xr.Dataset({"findings": ds.attrs.get("findings", "[]")}))
+    return findings_between_groups(ds)
 
 
 def rule_in_words(ds: xr.Dataset, name: str) -> str:

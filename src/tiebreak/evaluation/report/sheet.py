@@ -12,7 +12,7 @@ from tiebreak.evaluation.counts import changes, counts
 from tiebreak.evaluation.groups import each_group
 from tiebreak.evaluation.report import prose
 from tiebreak.evaluation.report.answers import UNTOLD, USELESS, Answer, answer, was_run
-from tiebreak.output.findings import Severity, findings_of, texts
+from tiebreak.output.findings import Severity, findings_between_groups, findings_of, texts
 from tiebreak.output.page import Block, Chart, Diagram, Table
 from tiebreak.rules import Rule
 from tiebreak.rules.wording import named, stages
@@ -47,7 +47,7 @@ def lead(ds: xr.Dataset) -> list[str]:
     if "group" in ds.dims:
         warnings = [
             *prose.warnings_across(groups),
-            *texts(prose.between_groups(ds), Severity.WARNING),
+            *texts(findings_between_groups(ds), Severity.WARNING),
         ]
         grounds = prose.across_groups(groups)
     else:

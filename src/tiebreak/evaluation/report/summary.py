@@ -9,17 +9,25 @@ from typing import NamedTuple
 import pandas as pd
 import xarray as xr
 
-from tiebreak.errors import option
 from tiebreak.evaluation.groups import rivals
 from tiebreak.evaluation.report import prose, tables
 from tiebreak.evaluation.report.answers import YES, answer
-from tiebreak.output.findings import Finding, Severity, findings_of
+from tiebreak.output.findings import Finding, Severity, findings_between_groups, findings_of
+from tiebreak.output.summary import (
+    SUMMARY_LINES,
+    WIDTH,
+    Part,
+    columns,
+    fitting,
+    paragraphs,
+    where_the_rest_is,
+)
 from tiebreak.tables import policy
-from tiebreak.tables.study.phrases import SUMMARY_LINES, Part, columns, fitting, paragraphs, term
+from tiebreak.tables.study.phrases import term
 
 _ANSWERS = ("gain", "best_human_rule", "no_rival", "rule_run", "assignments_differ", "promises")
 _SPARE = ("against_humans", "machine_chosen")
-_ROWS, _GROUP_ROWS, _WIDTH, _FEWEST_LINES = 6, 8, 100, 22
+_ROWS, _GROUP_ROWS, _FEWEST_LINES = 6, 8, 22
 ANSWER, WARNING, RESULT, TABLE, SPARE, NOTE = range(6)
 
 
@@ -52,8 +60,7 @@ def summary_and_details(
     closing = _next_step(groups, steps)
     lines = max(SUMMARY_LINES - notes - (steps.output is not None), _FEWEST_LINES)
     kept, left = fitting(parts, lines - len(closing) - 2)
-    warnings = ", with further warnings" * any(part.rank == WARNING for part in left)
-    more = f"{option('details', True)} gives the rest{warnings}."
+    more = where_the_rest_is(any(part.rank == WARNING for part in left))
     body = "\n".join(part.text for part in kept).replace("\n\n\n", "\n\n").rstrip("\n")
     summary = "\n".join([body, "", more, *closing])
     details = ["\n".join(part.text for part in left).strip("\n"), *rest]
@@ -79,7 +86,7 @@ def _about_one(ds: xr.Dataset) -> list[Part]:
 def _about_groups(ds: xr.Dataset, groups: Mapping[str, xr.Dataset]) -> list[Part]:
     frame = tables.group_rates_in_words(ds)
     more = f"\n  and {len(frame) - _GROUP_ROWS} more groups" * (len(frame) > _GROUP_ROWS)
-    between = [_part(each) for each in prose.between_groups(ds)]
+    between = [_part(each) for each in findings_between_groups(ds)]
     kept = {name: one for name, one in groups.items() if prose.found(one, "promises")}
     short = [name for name, one in kept.items() if _falls_short(one)]
     promised = f"The policy falls short of its promise in {', '.join(short) or 'no group'}."
@@ -104,7 +111,7 @@ def _narrowed(frame: pd.DataFrame) -> str:
     figures = len(columns(frame.set_axis(pd.Index([""] * len(frame), name=""))).split("\n")[0])
     rows, names = [], []
     for name, row in zip(frame.index, frame.to_numpy().tolist(), strict=True):
-        lines = textwrap.wrap(str(name), max(_WIDTH - figures, 30), subsequent_indent="  ") or [""]
+        lines = textwrap.wrap(str(name), max(WIDTH - figures, 30), subsequent_indent="  ") or [""]
         names += lines
         rows += [row, *[[""] * len(row)] * (len(lines) - 1)]
     return columns(pd.DataFrame(rows, pd.Index(names, name=frame.index.name), frame.columns))
