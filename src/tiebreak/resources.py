@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from tiebreak.errors import ON_COMMAND_LINE
 
 # Containers and batch schedulers set their limits here, where `os` and psutil do not look.
@@ -19,6 +21,8 @@ _MEMORY_FILES = (
     ("memory.max", "memory.current", "inactive_file"),
     ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 )
+_NO_LIMIT = 2**62  # cgroups v1 says "none" with a larger number
+_LARGEST_KEPT_BLOCK = 2**25 - 2**16
 
 
 def cores() -> int:
@@ -37,6 +41,16 @@ def free_memory() -> int:
             used = int((folder / usage).read_text()) - int(stats[cached])
             room.append(max(int((folder / limit).read_text()) - used, 0))
     return min(room)
+
+
+@cache
+def reuse_freed_memory() -> None:
+    """For work that makes and drops many large arrays.
+
+    Once glibc has seen a block this large freed, it keeps smaller ones for reuse. Until then it
+    returns each to the system, and faults every page of the next one in again; see mallopt(3).
+    """
+    np.empty(_LARGEST_KEPT_BLOCK, np.uint8)
 
 
 @contextmanager
@@ -68,9 +82,7 @@ def _memory_limits() -> list[tuple[Path, tuple[str, str, str]]]:
     for folder in _groups("memory"):
         for files in _MEMORY_FILES:
             with suppress(OSError, ValueError):
-                if (
-                    int((folder / files[0]).read_text()) < 2**62
-                ):  # v1 says "none" with a huge number
+                if int((folder / files[0]).read_text()) < _NO_LIMIT:
                     limits.append((folder, files))
     return limits
 

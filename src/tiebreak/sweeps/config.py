@@ -38,6 +38,8 @@ class Config:
     figure: dict[str, Any] = field(default_factory=dict)
     workers: Any = None
     name: str = "sweep"
+    largest: dict[str, int] = field(default_factory=dict)
+    """For a selection from a result: each of `options.SHAPING` at its largest in the whole."""
 
     @classmethod
     def parse(cls, kind: str, settings: Mapping[str, Any], **extras: Any) -> "Config":

@@ -12,7 +12,7 @@ from tiebreak.checks import whole
 from tiebreak.errors import InputError, option
 from tiebreak.kernels import pools as pool_kernels
 from tiebreak.models.team import limits
-from tiebreak.resources import free_memory
+from tiebreak.resources import free_memory, reuse_freed_memory
 from tiebreak.rules import MAX_AGENTS, RuleLike
 from tiebreak.sweeps.config import Config
 from tiebreak.sweeps.grid import Tile
@@ -185,8 +185,11 @@ def draw_pools(
 
 
 def _one_cell(config: Config) -> Tile:
-    for name in config.grid.sizes if config.grid.size > 1 else ():
-        raise InputError(f"Raw draws are of one cell, but {name} is a sequence. Give one number.")
+    for name, length in config.sizes.items():
+        if length > 1:
+            raise InputError(
+                f"Raw draws are of one cell, but {name} is a sequence. Give one value."
+            )
     return next(config.grid.tiles(1))
 
 
@@ -199,6 +202,7 @@ def _cases_or_pools(config: Config, rows_each: int) -> int:
             f"A table of {rows:,} rows needs {in_units(rows * _BYTES_A_ROW)} of memory, and "
             f"{in_units(room)} is free. Ask for fewer {config.options.DRAWS}."
         )
+    reuse_freed_memory()
     return count
 
 
