@@ -13,8 +13,8 @@ from simulated_tables import Study, World
 
 import tiebreak as tb
 from tiebreak.evaluation import kappas
-from tiebreak.tables.study import scales
-from tiebreak.tables.study.folds import draw_folds
+from tiebreak.tables.study import ranks
+from tiebreak.tables.study.searching.folds import draw_folds
 
 TABLE_VALUES = pd.read_csv(Path(__file__).parents[1] / "data" / "table_values.csv")
 RULES = ["HMH:2", "HHH:2", "H:1", "M:1", "HH:2", "HH:1", "HHM:2", "MHHH:3", "HMHH:2"]
@@ -129,7 +129,7 @@ def test_folds_are_stratified_and_keep_clusters_whole():
 def test_the_grid_for_many_scores_changes_next_to_nothing(monkeypatch):
     ratings = World().draw(20_000, 3, 0).read()
     gridded = tb.evaluate(ratings, ["hct"], repeats=5)
-    monkeypatch.setattr(scales, "_GRID", 10**9)
+    monkeypatch.setattr(ranks, "_GRID", 10**9)
     exact = tb.evaluate(ratings, ["hct"], repeats=5)
     xr.testing.assert_identical(gridded.accuracy, exact.accuracy)
     assert abs(gridded.gain - exact.gain).max() < 2e-4

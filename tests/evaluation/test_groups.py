@@ -12,7 +12,7 @@ from simulated_tables import World
 import tiebreak as tb
 from tiebreak.evaluation import groups
 from tiebreak.evaluation.report import evaluation_report
-from tiebreak.evaluation.report.prose import between_groups
+from tiebreak.output.findings import findings_between_groups
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
 
@@ -21,7 +21,7 @@ def test_a_group_without_ratings_is_named_and_the_others_are_evaluated():
     ds = tb.evaluate(tb.read_ratings(CASES / "by-group-without-ratings.csv"), by="site", repeats=1)
     gains = ds.gain.sel(estimate="cross_validated").to_series()
     assert gains.to_dict() == pytest.approx({"north": 0.025, "south": 0})
-    skipped = between_groups(ds)[0]
+    skipped = findings_between_groups(ds)[0]
     assert (skipped.code, skipped.numbers["group"]) == ("group_skipped", "east")
     assert "no rating" in skipped.text
 
@@ -67,7 +67,8 @@ def test_groups_are_compared_with_welchs_interval():
 def test_alike_groups_are_seldom_said_to_differ():
     tables = (World().draw(300, 1, seed).read(site=np.arange(300) % 3) for seed in range(12))
     said = [
-        between_groups(tb.evaluate(each, "human", by="site", threshold=0))[0] for each in tables
+        findings_between_groups(tb.evaluate(each, "human", by="site", threshold=0))[0]
+        for each in tables
     ]
     assert sum(each.code == "groups_differ" for each in said) <= 2  # 5%, and two standard errors
 

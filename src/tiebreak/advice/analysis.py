@@ -6,8 +6,8 @@ from tiebreak import checks
 from tiebreak.advice.choices import MAX_HUMANS, Choices
 from tiebreak.advice.measured import from_table
 from tiebreak.advice.prices import Prices
-from tiebreak.advice.team import Team, skill
 from tiebreak.advice.typed import from_values
+from tiebreak.advice.typed_team import TypedTeam, skill
 from tiebreak.advice.variables import VARIABLES
 from tiebreak.errors import InputError, option
 from tiebreak.output.variables import describe
@@ -121,7 +121,7 @@ def advise(
         of_tables |= {"consensus": consensus or None, "repeats": repeats}
         if given := [name for name, value in of_tables.items() if value is not None]:
             raise InputError(f"{option(given[0])} needs a table of ratings.")
-        team = Team(
+        team = TypedTeam(
             humans, machine, kappa_hh, kappa_hm, kappa_basis, prevalence or 0.5, kappa_prevalence
         )
         ds = from_values(team, model, choices, now, prices)

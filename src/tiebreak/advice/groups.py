@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from tiebreak.advice.findings import costs_assumed, listed
-from tiebreak.advice.verdict import CHEAPER
+from tiebreak.advice.headline import CHEAPER
 from tiebreak.output.findings import Finding, Severity, finding
 
 _OF_ONE_RULE = ("settings", "break_even", "price_range", "close_call")

@@ -7,9 +7,9 @@ import xarray as xr
 
 from tiebreak.advice.choices import Choices, rules_to_search
 from tiebreak.advice.groups import across_groups
+from tiebreak.advice.headline import explained
 from tiebreak.advice.prices import Prices
 from tiebreak.advice.search import Advised, current_candidates, search_study
-from tiebreak.advice.verdict import explained
 from tiebreak.output.findings import Finding, encode, findings_of
 from tiebreak.rules import Rule
 from tiebreak.rules.agents import HUMAN
@@ -18,11 +18,11 @@ from tiebreak.tables.policy import EVERY_CASE, Policy
 from tiebreak.tables.ratings import Ratings
 from tiebreak.tables.study import groups
 from tiebreak.tables.study.objectives import ACCURACY
-from tiebreak.tables.study.preparation import prepare
+from tiebreak.tables.study.preparing.admission import Request
+from tiebreak.tables.study.preparing.preparation import prepare
 from tiebreak.tables.study.settings import Settings, Table
 from tiebreak.tables.study.study import NAMED_RULES, Study
-from tiebreak.tables.study.support import Request
-from tiebreak.tables.study.top import Scorer
+from tiebreak.tables.study.walking.top import Scorer
 
 
 def from_table(

@@ -29,7 +29,7 @@ from tiebreak.tables.study.contrasts import (
 )
 from tiebreak.tables.study.decisions import Decisions
 from tiebreak.tables.study.objectives import Objective, Rates
-from tiebreak.tables.study.search import Result
+from tiebreak.tables.study.searching.search import Result
 from tiebreak.tables.study.study import Study
 
 _SAME = 1e-9

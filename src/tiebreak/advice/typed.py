@@ -4,11 +4,11 @@ import numpy as np
 import xarray as xr
 
 from tiebreak.advice.choices import DEFERRAL, Choices, is_backed, rules_to_search
+from tiebreak.advice.headline import explained
 from tiebreak.advice.normal_scores import best_band
 from tiebreak.advice.prices import Prices
 from tiebreak.advice.results import ROUNDING, Row, Searched, advice, constant_answers
-from tiebreak.advice.team import Team
-from tiebreak.advice.verdict import explained
+from tiebreak.advice.typed_team import TypedTeam
 from tiebreak.arrays import Bools
 from tiebreak.errors import InputError, option
 from tiebreak.rules import Kind, Rule, find
@@ -19,7 +19,7 @@ from tiebreak.theory import MODELS, predict
 
 
 def from_values(
-    team: Team, model: str | None, choices: Choices, now: Rule | None, prices: Prices
+    team: TypedTeam, model: str | None, choices: Choices, now: Rule | None, prices: Prices
 ) -> xr.Dataset:
     current = (now or Rule.parse("majority")).for_team()
     if len(current.machines) > 1 or any(
@@ -44,7 +44,7 @@ def from_values(
 
 
 def _predicted(
-    team: Team, model: str | None, choices: Choices, current: Rule, prices: Prices
+    team: TypedTeam, model: str | None, choices: Choices, current: Rule, prices: Prices
 ) -> xr.Dataset:
     if current.has_machine and team.machine is None:
         raise InputError(
@@ -116,7 +116,7 @@ def _row(
     }
 
 
-def _feasible_model(team: Team, named: str | None) -> str:
+def _feasible_model(team: TypedTeam, named: str | None) -> str:
     """Shared difficulty fits real tables better. The opinion leader allows a few more kappas."""
     choices = ["shared-difficulty", "opinion-leader"] if named is None else [named]
     positives, negatives = team.classes()

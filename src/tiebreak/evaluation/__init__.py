@@ -2,7 +2,7 @@
 
 It stands on `tables.study`. For a `question`, `comparison` says which part each rule plays.
 `curves`, `assignments`, `promises`, `kappas` and `fits` supply the variables that `results` and
-`groups` assemble, and `verdicts` the findings, which `report` and `figures` show.
+`groups` assemble, and `headline` picks the `findings`, which `report` and `figures` show.
 """
 
 from tiebreak.evaluation.analysis import evaluate

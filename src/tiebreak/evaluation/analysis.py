@@ -20,7 +20,7 @@ from tiebreak.tables.ratings import Ratings
 from tiebreak.tables.study.groups import attempt, split
 from tiebreak.tables.study.objectives import spelt_objective
 from tiebreak.tables.study.settings import Settings, Table
-from tiebreak.tables.study.top import Scorer
+from tiebreak.tables.study.walking.top import Scorer
 
 
 def evaluate(

@@ -20,11 +20,11 @@ from tiebreak.tables.study.answers import NONE
 from tiebreak.tables.study.candidates import Candidate
 from tiebreak.tables.study.contrasts import Estimated, Level, bounded, interval_variables
 from tiebreak.tables.study.decisions import apply
-from tiebreak.tables.study.outcomes import work_out_lightly
-from tiebreak.tables.study.search import Result, Search
+from tiebreak.tables.study.preparing.admission import SMALL, served_by
+from tiebreak.tables.study.searching.search import Result, Search
+from tiebreak.tables.study.searching.training import Training
 from tiebreak.tables.study.study import Study
-from tiebreak.tables.study.support import SMALL, served_by
-from tiebreak.tables.study.training import Training
+from tiebreak.tables.study.walking.outcomes import work_out_lightly
 
 FEW_RATERS = 8
 MAX_ASSIGNMENTS = 60

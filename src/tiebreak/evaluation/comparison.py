@@ -12,8 +12,8 @@ from tiebreak.evaluation.question import MACHINE, MAJORITY, TREE, Question, with
 from tiebreak.rules import Rule, find
 from tiebreak.rules.wording import in_words
 from tiebreak.tables.design import Design
-from tiebreak.tables.study.answers import Numbers
 from tiebreak.tables.study.candidates import Candidate
+from tiebreak.tables.study.keys import Numbers
 from tiebreak.tables.study.objectives import (
     Objective,
     balancing_costs,
@@ -21,15 +21,15 @@ from tiebreak.tables.study.objectives import (
     named_objective,
     objective_name,
 )
-from tiebreak.tables.study.outcomes import verdicts_of
 from tiebreak.tables.study.phrases import with_code
-from tiebreak.tables.study.preparation import prepare
-from tiebreak.tables.study.search import Result
+from tiebreak.tables.study.preparing.admission import Request
+from tiebreak.tables.study.preparing.preparation import prepare
+from tiebreak.tables.study.searching.search import Result
+from tiebreak.tables.study.searching.training import Training
 from tiebreak.tables.study.settings import Settings
 from tiebreak.tables.study.study import NAMED_RULES, Study
-from tiebreak.tables.study.support import Request
-from tiebreak.tables.study.top import Scorer
-from tiebreak.tables.study.training import Training
+from tiebreak.tables.study.walking.outcomes import verdicts_of
+from tiebreak.tables.study.walking.top import Scorer
 
 
 @dataclass(frozen=True)

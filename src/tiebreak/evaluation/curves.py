@@ -10,9 +10,9 @@ from tiebreak.rules import Rule
 from tiebreak.tables.study.candidates import THRESHOLD, Candidate
 from tiebreak.tables.study.cases import Cases
 from tiebreak.tables.study.decisions import variants
-from tiebreak.tables.study.outcomes import outcomes_of
-from tiebreak.tables.study.search import Result
-from tiebreak.tables.study.support import served_by
+from tiebreak.tables.study.preparing.admission import served_by
+from tiebreak.tables.study.searching.search import Result
+from tiebreak.tables.study.walking.outcomes import outcomes_of
 
 CURVES = ("accuracy", "balanced_accuracy", "tpr", "fpr", "cost", "spend")
 

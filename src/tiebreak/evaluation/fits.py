@@ -14,10 +14,11 @@ from tiebreak.errors import InputError
 from tiebreak.evaluation.comparison import Comparison
 from tiebreak.rules import Kind, Rule
 from tiebreak.rules.agents import HUMAN, MACHINE
-from tiebreak.tables.study.answers import NONE, TIE, Answers, Numbers, distinct
+from tiebreak.tables.study.answers import NONE, TIE, Answers
 from tiebreak.tables.study.cases import Cases
+from tiebreak.tables.study.keys import Numbers, distinct
 from tiebreak.tables.study.study import NAMED_RULES
-from tiebreak.tables.study.top import shortlisted
+from tiebreak.tables.study.walking.top import shortlisted
 from tiebreak.theory import MODELS, Agents, cohen_kappa, predict
 
 FITS = ["pooled", "by_class", "paper"]

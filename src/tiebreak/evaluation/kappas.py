@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats
 from tiebreak.output.findings import Finding, Severity, finding
-from tiebreak.tables.study.answers import NONE, TIE, Numbers, count_cells, distinct
+from tiebreak.tables.study.answers import NONE, TIE
+from tiebreak.tables.study.keys import Numbers, count_cells, distinct
 from tiebreak.tables.study.study import Study
 from tiebreak.theory import cohen_kappa
 

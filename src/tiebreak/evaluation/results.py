@@ -9,9 +9,9 @@ from tiebreak.evaluation.assignments import assignments
 from tiebreak.evaluation.comparison import Comparison
 from tiebreak.evaluation.curves import confusion, threshold_curves
 from tiebreak.evaluation.fits import model_fits
+from tiebreak.evaluation.headline import Contrasts, headline_findings
 from tiebreak.evaluation.kappas import Shared, human_kappas, rater_variables, undefined_kappas
 from tiebreak.evaluation.promises import beside_promise, delivered_by, promise_of
-from tiebreak.evaluation.verdicts import Contrasts, verdicts
 from tiebreak.output.findings import encode
 from tiebreak.resources import threads
 from tiebreak.tables.policy import Procedure
@@ -27,7 +27,7 @@ from tiebreak.tables.study.contrasts import (
     measures,
     missing,
 )
-from tiebreak.tables.study.search import Result
+from tiebreak.tables.study.searching.search import Result
 from tiebreak.tables.study.study import Study
 
 Variables = dict[str, Any]
@@ -58,7 +58,7 @@ def evaluation(comparison: Comparison) -> Evaluation:
     advised, promised = subject, rates
     if who is not None and who.chosen is not None and not comparison.question.named:
         advised, promised = who.chosen.result, who.chosen.rates
-    findings = verdicts(comparison, contrasts, who, advised)
+    findings = headline_findings(comparison, contrasts, who, advised)
     if comparison.question.procedure is not None:
         beside, kept = beside_promise(rates, comparison.question.procedure.promised)
         variables, findings = variables | beside, kept + findings

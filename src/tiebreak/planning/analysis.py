@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from tiebreak import checks
-from tiebreak.advice.team import Team, skill
+from tiebreak.advice.typed_team import TypedTeam, skill
 from tiebreak.arrays import Floats
 from tiebreak.errors import InputError, option
 from tiebreak.output.findings import Finding, encode
@@ -175,7 +175,7 @@ def _typed(given: dict[str, Any], settings: Settings) -> tuple[dict[str, Any], l
         findings = []
     else:
         prevalence = settings.prevalence or 0.5
-        plain = Team(humans, machine, *kappas, basis or "correctness", prevalence, measured_at)
+        plain = TypedTeam(humans, machine, *kappas, basis or "correctness", prevalence, measured_at)
         used, findings = plain.classes()[0], list(plain.findings())
         team |= {"kappa_hh": used.kappa_hh, "kappa_hm": used.kappa_hm, "kappa_basis": None}
     return team, findings + [found.kappas_on_being_right()] * (basis is None and any(kappas))

@@ -21,11 +21,11 @@ from tiebreak.sweeps.exact import exact
 from tiebreak.tables.ratings import Ratings
 from tiebreak.tables.reading import read_ratings
 from tiebreak.tables.study.objectives import ACCURACY
-from tiebreak.tables.study.preparation import prepare
-from tiebreak.tables.study.search import Result
+from tiebreak.tables.study.preparing.admission import Request
+from tiebreak.tables.study.preparing.preparation import prepare
+from tiebreak.tables.study.searching.search import Result
 from tiebreak.tables.study.settings import Settings
 from tiebreak.tables.study.study import Study
-from tiebreak.tables.study.support import Request
 
 MODEL = "shared-difficulty"
 _ANSWERS, _FEWEST_CASES, _MOST_CASES = 1_000_000, 40_000, 200_000  # of a drawn population

@@ -1,7 +1,11 @@
-"""How rules do on a table: what `evaluate` and `advise` share.
+"""How rules do on a table: what `evaluate`, `advise` and `plan` share.
 
-`preparation` makes a `Study` of a table's `Design`, with the rules and cases that can be compared
-(`team`, `support`). `outcomes` walks a rule over each distinct set of answers (`patterns`), with
-raters drawn (`draws`) into its places (`seating`). `training` finds the best thresholds on some
-cases, and `search` scores them on the others. `contrasts` and `groups` give differences.
+The three steps are packages, and the modules beside them are what passes between the steps.
+
+- `preparing` takes a table's `Design` and the `settings`. It makes a `study`, whose `cases` hold
+  the `answers` and the scores' `ranks`, and whose `candidates` are the rules with their machines.
+- `walking` gives a candidate's outcome on each case, whatever its cuts are.
+- `searching` chooses among candidates and cuts by one of the `objectives`, and gives `decisions`.
+
+`contrasts` sets one rule's decisions against another's, and `groups` one group's against another's.
 """

@@ -9,8 +9,9 @@ import numpy as np
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.tables.design import Design
 from tiebreak.tables.design.inference import Sample
-from tiebreak.tables.study.answers import Answers, Numbers, joint_key, renumber
-from tiebreak.tables.study.scales import Scale
+from tiebreak.tables.study.answers import Answers
+from tiebreak.tables.study.keys import Numbers, joint_key, renumber
+from tiebreak.tables.study.ranks import Ranks
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Cases:
     """Position in the table's cases."""
     weight: Floats
     cluster: Ints | None
-    scales: Mapping[int, Scale] = field(default_factory=dict)
+    scales: Mapping[int, Ranks] = field(default_factory=dict)
     """By machine: the scores as ranks, once the cases are final."""
     reweighted: bool = False
     """Whether the weights set the prevalence, which is then known and not estimated."""
@@ -89,7 +90,7 @@ class Cases:
             row=self.row[which],
             weight=self.weight[which],
             cluster=None if self.cluster is None else renumber(self.cluster[which]),
-            scales={i: Scale(ends, level[which]) for i, (ends, level) in self.scales.items()},
+            scales={i: Ranks(ends, level[which]) for i, (ends, level) in self.scales.items()},
         )
 
     def ranked(self, machines: Iterable[int]) -> "Cases":
@@ -99,7 +100,7 @@ class Cases:
         for machine in sorted(machines):
             scores = answers.scores[machine, index]
             if not np.isnan(scores).any():
-                scales[machine] = Scale.of(scores)
+                scales[machine] = Ranks.of(scores)
                 keys.append(scales[machine].level)
             if machine in answers.verdicts:
                 keys.append(answers.verdicts[machine][index] + 1)

@@ -11,7 +11,7 @@ from tiebreak.arrays import Floats
 from tiebreak.tables.design.inference import Bounds, Estimate, Sample, either_way
 from tiebreak.tables.study.cases import Cases
 from tiebreak.tables.study.decisions import Decisions
-from tiebreak.tables.study.search import Result
+from tiebreak.tables.study.searching.search import Result
 
 ESTIMATES = ["in_sample", "cross_validated"]
 ROPE = 0.01

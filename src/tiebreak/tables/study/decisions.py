@@ -9,7 +9,7 @@ from tiebreak.arrays import Floats, Ints
 from tiebreak.tables.study.candidates import Candidate
 from tiebreak.tables.study.cases import Cases
 from tiebreak.tables.study.objectives import Rates
-from tiebreak.tables.study.outcomes import Measures, outcomes_of
+from tiebreak.tables.study.walking.outcomes import Measures, outcomes_of
 
 
 @dataclass(frozen=True)

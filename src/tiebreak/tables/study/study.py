@@ -18,13 +18,13 @@ from tiebreak.tables.scores import shortest_threshold
 from tiebreak.tables.study.answers import Answers
 from tiebreak.tables.study.candidates import HIGH, LOW, THRESHOLD, Candidate
 from tiebreak.tables.study.cases import Cases
-from tiebreak.tables.study.folds import FOLDS, draw_folds
 from tiebreak.tables.study.objectives import Objective
-from tiebreak.tables.study.search import Result, Search
+from tiebreak.tables.study.preparing.staffing import Staffing
+from tiebreak.tables.study.searching.folds import FOLDS, draw_folds
+from tiebreak.tables.study.searching.search import Result, Search
+from tiebreak.tables.study.searching.training import Training
 from tiebreak.tables.study.settings import Settings
-from tiebreak.tables.study.team import Team
-from tiebreak.tables.study.top import Scorer, shortlist
-from tiebreak.tables.study.training import Training
+from tiebreak.tables.study.walking.top import Scorer, shortlist
 
 NAMED_RULES = {name: Rule.parse(name) for name in NAMED}
 _CASE_REPEATS = 1_500_000  # more cases need fewer repeats to settle
@@ -35,7 +35,7 @@ _RANKED_ANSWERS, _MOST_RANKINGS = 3_000_000, 100  # with `top`, each training se
 class Study:
     """What `prepare` makes of a table."""
 
-    team: Team
+    team: Staffing
     cases: Cases
     candidates: dict[str, list[Candidate]]
     """By written-out rule."""

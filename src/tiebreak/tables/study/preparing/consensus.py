@@ -10,9 +10,10 @@ from scipy.special import comb
 
 from tiebreak.arrays import Ints
 from tiebreak.errors import InputError
-from tiebreak.tables.study.answers import NONE, Answers, distinct, renumber
+from tiebreak.tables.study.answers import NONE, Answers
 from tiebreak.tables.study.cases import Cases
-from tiebreak.tables.study.support import SMALL
+from tiebreak.tables.study.keys import distinct, renumber
+from tiebreak.tables.study.preparing.admission import SMALL
 
 MAX_ENTRIES = 20_000_000
 

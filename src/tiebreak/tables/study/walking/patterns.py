@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tiebreak.arrays import Floats, Ints
-from tiebreak.tables.study.answers import NONE, Numbers, count_cells, distinct, renumber
-from tiebreak.tables.study.seating import Benches
+from tiebreak.tables.study.answers import NONE
+from tiebreak.tables.study.keys import Numbers, count_cells, distinct, renumber
+from tiebreak.tables.study.walking.seating import Benches
 
 
 class Counts(NamedTuple):

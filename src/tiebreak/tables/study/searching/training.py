@@ -15,9 +15,9 @@ from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.rules import Rule
 from tiebreak.tables.study.candidates import Candidate
 from tiebreak.tables.study.cases import Cases
-from tiebreak.tables.study.folds import FOLDS, Folds, held_out_by
 from tiebreak.tables.study.objectives import ACCURACY, Objective, Rates, best
-from tiebreak.tables.study.outcomes import Outcomes, outcomes_of
+from tiebreak.tables.study.searching.folds import FOLDS, Folds, held_out_by
+from tiebreak.tables.study.walking.outcomes import Outcomes, outcomes_of
 
 Sums = dict[str, Floats]
 """Some fields of `Rates`, as [training set, threshold]."""

@@ -15,7 +15,8 @@ import numpy as np
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.rules import Agent, Kind
 from tiebreak.rules.agents import HUMAN
-from tiebreak.tables.study.answers import NONE, Answers, Numbers, distinct, joint_key
+from tiebreak.tables.study.answers import NONE, Answers
+from tiebreak.tables.study.keys import Numbers, distinct, joint_key
 
 _FOLLOWED = 15  # later answers of a case, unless the rule is longer still
 

@@ -1,8 +1,8 @@
-"""Which findings make one table's headline. `sentences` words them."""
+"""Which findings make one table's headline. `findings` words them."""
 
 from typing import NamedTuple
 
-from tiebreak.evaluation import sentences as say
+from tiebreak.evaluation import findings as say
 from tiebreak.evaluation.assignments import Assignments
 from tiebreak.evaluation.comparison import Comparison
 from tiebreak.output.findings import Finding
@@ -10,7 +10,7 @@ from tiebreak.rules import Rule
 from tiebreak.tables.design.inference import Bounds
 from tiebreak.tables.study.contrasts import Estimated
 from tiebreak.tables.study.phrases import Interval
-from tiebreak.tables.study.search import Result
+from tiebreak.tables.study.searching.search import Result
 
 _ERRORS = ("sensitivity", "specificity")
 
@@ -31,7 +31,7 @@ class Contrasts(NamedTuple):
         return {name: self.change(part, name) for name in _ERRORS if name in self.measures}
 
 
-def verdicts(
+def headline_findings(
     comparison: Comparison, contrasts: Contrasts, who: Assignments | None, advised: Result
 ) -> list[Finding]:
     study, subject = comparison.study, comparison.subject

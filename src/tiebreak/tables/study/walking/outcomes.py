@@ -16,13 +16,14 @@ from tiebreak.arrays import Floats, Ints
 from tiebreak.errors import InputError
 from tiebreak.rules import UNSURE, Agent, Kind, walk
 from tiebreak.tables.design.inference import sum_by
-from tiebreak.tables.study.advised import copies_by_advised
-from tiebreak.tables.study.answers import NONE, TIE, Answers, Numbers
+from tiebreak.tables.study.answers import NONE, TIE, Answers
 from tiebreak.tables.study.candidates import HIGH, LOW, THRESHOLD, Candidate
-from tiebreak.tables.study.draws import Draws, Said
-from tiebreak.tables.study.patterns import Counts, LabelPatterns, Patterns, TwoClassPatterns
-from tiebreak.tables.study.seating import Benches, Seating
-from tiebreak.tables.study.top import shortlisted
+from tiebreak.tables.study.keys import Numbers
+from tiebreak.tables.study.walking.advised import copies_by_advised
+from tiebreak.tables.study.walking.draws import Draws, Said
+from tiebreak.tables.study.walking.patterns import Counts, LabelPatterns, Patterns, TwoClassPatterns
+from tiebreak.tables.study.walking.seating import Benches, Seating
+from tiebreak.tables.study.walking.top import shortlisted
 
 MAX_PATHS = 10_000
 """Of a walk with more classes, at one time. Eleven humans need 3,000 at most."""

@@ -25,7 +25,7 @@ class Unsupported(Exception):
 
 
 @dataclass(frozen=True)
-class Team:
+class Staffing:
     design: Design
     answers: Answers
     settings: Settings

@@ -13,9 +13,9 @@ from tiebreak.tables.design.selection import score_traits, unlike
 from tiebreak.tables.luck import NEGLIGIBLE
 from tiebreak.tables.study.candidates import Candidate
 from tiebreak.tables.study.cases import Cases
-from tiebreak.tables.study.outcomes import outcomes_of
-from tiebreak.tables.study.team import Team, Unsupported
-from tiebreak.tables.study.top import standing_in
+from tiebreak.tables.study.preparing.staffing import Staffing, Unsupported
+from tiebreak.tables.study.walking.outcomes import outcomes_of
+from tiebreak.tables.study.walking.top import standing_in
 
 SMALL = 0.1
 """The share of the cases that rules may cost, without being asked for by name."""
@@ -34,11 +34,11 @@ class Request(NamedTuple):
 
 
 @dataclass
-class Support:
+class Admission:
     """Admits rules one after another, leaving out the cases that they cannot decide."""
 
     cases: Cases
-    team: Team
+    team: Staffing
     kept: Bools = field(init=False)
     admitted: dict[str, list[Candidate]] = field(default_factory=dict)
     """By written-out rule: one candidate for each choice of machines that it may use."""

@@ -53,7 +53,7 @@ def skill(
 
 
 @dataclass(frozen=True)
-class Team:
+class TypedTeam:
     humans: Skill
     machine: Skill | None
     kappa_hh: float | None

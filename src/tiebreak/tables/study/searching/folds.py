@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Ints
-from tiebreak.tables.study.answers import Numbers, joint_key
+from tiebreak.tables.study.keys import Numbers, joint_key
 
 FOLDS = 5
 

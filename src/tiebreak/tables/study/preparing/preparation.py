@@ -11,14 +11,15 @@ from tiebreak.rules import Rule
 from tiebreak.tables.design import Design
 from tiebreak.tables.design.inference import CREDIBLE, gap
 from tiebreak.tables.design.selection import picked_by_machine
-from tiebreak.tables.study.answers import NONE, Answers, renumber
+from tiebreak.tables.study.answers import NONE, Answers
 from tiebreak.tables.study.cases import Cases
-from tiebreak.tables.study.consensus import against_consensus
+from tiebreak.tables.study.keys import renumber
+from tiebreak.tables.study.preparing.admission import Admission, Request
+from tiebreak.tables.study.preparing.consensus import against_consensus
+from tiebreak.tables.study.preparing.staffing import Staffing
 from tiebreak.tables.study.settings import Settings, Table
 from tiebreak.tables.study.study import Study
-from tiebreak.tables.study.support import Request, Support
-from tiebreak.tables.study.team import Team
-from tiebreak.tables.study.top import Scorer, shortlist, standing_in
+from tiebreak.tables.study.walking.top import Scorer, shortlist, standing_in
 
 
 @finding(Severity.WARNING)
@@ -76,9 +77,9 @@ def prepare(
         chosen = shortlist(answers, scorer(design.ratings, None), settings.top)
         answers = replace(answers, shortlist=chosen)
     usable, left_out = _usable_cases(design, answers, settings.consensus)
-    support = Support(usable, Team(design, usable.answers, settings))
-    support.grant(request)
-    cases, lost = support.shared_cases()
+    admission = Admission(usable, Staffing(design, usable.answers, settings))
+    admission.grant(request)
+    cases, lost = admission.shared_cases()
     if cases.cluster is not None and not cases.cluster.any():
         raise InputError("the usable cases are all one cluster, so no interval is possible.")
     left_out |= lost
@@ -89,14 +90,14 @@ def prepare(
         cases_used(used, positives if cases.classes == 2 else None, left_out),
         *([] if settings.prevalence is None else [reweighted(settings.prevalence)]),
         *design.findings,
-        *_about_top(cases, [each[0].rule for each in support.admitted.values()]),
+        *_about_top(cases, [each[0].rule for each in admission.admitted.values()]),
     ]
-    machines = {i for each in support.admitted.values() for one in each for i in one.columns}
+    machines = {i for each in admission.admitted.values() for one in each for i in one.columns}
     return Study(
-        team=support.team,
+        team=admission.team,
         cases=cases.weighted(settings.prevalence),
-        candidates=support.admitted,
-        refused=support.refused,
+        candidates=admission.admitted,
+        refused=admission.refused,
         left_out=left_out,
         skills={machine: _skill(cases, machine) for machine in sorted(machines)},
         n_positives=positives,

@@ -10,14 +10,14 @@ from tiebreak.arrays import Bools, Floats, Ints
 _GRID = 2500
 
 
-class Scale(NamedTuple):
+class Ranks(NamedTuple):
     """One machine's scores as ranks: it says positive where `level` exceeds a threshold's index."""
 
     thresholds: Floats
     level: Ints
 
     @classmethod
-    def of(cls, scores: Floats) -> "Scale":
+    def of(cls, scores: Floats) -> "Ranks":
         distinct, rank = np.unique(scores, return_inverse=True)
         return cls(np.r_[-np.inf, distinct], rank + 1)
 
@@ -25,7 +25,7 @@ class Scale(NamedTuple):
         """The threshold among ours that decides every case as `threshold` does."""
         return int(np.searchsorted(self.thresholds, threshold, side="right")) - 1
 
-    def coarse(self, positive: Bools, keep: Sequence[float]) -> "Scale":
+    def coarse(self, positive: Bools, keep: Sequence[float]) -> "Ranks":
         """Only the thresholds in `keep`, and those at `_GRID` quantiles of each class."""
         if len(self.thresholds) <= 2 * _GRID:
             return self
@@ -36,7 +36,7 @@ class Scale(NamedTuple):
             quantiles = levels[:: max(-(-len(levels) // _GRID), 1)]
             wanted[quantiles] = wanted[np.maximum(quantiles - 1, 0)] = True
         below = wanted.cumsum() - wanted
-        return Scale(self.thresholds[wanted], below[self.level])
+        return Ranks(self.thresholds[wanted], below[self.level])
 
     @property
     def percentile(self) -> Floats:

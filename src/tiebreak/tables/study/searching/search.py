@@ -11,9 +11,9 @@ from tiebreak.tables.study.answers import Answers
 from tiebreak.tables.study.candidates import THRESHOLD, Candidate
 from tiebreak.tables.study.cases import Cases
 from tiebreak.tables.study.decisions import Decisions, apply, joined
-from tiebreak.tables.study.folds import FOLDS, Folds, held_out_by
 from tiebreak.tables.study.objectives import Objective, Rates
-from tiebreak.tables.study.training import Training
+from tiebreak.tables.study.searching.folds import FOLDS, Folds, held_out_by
+from tiebreak.tables.study.searching.training import Training
 
 _CASES_AT_ONCE = 10_000  # repeats are taken in batches that stay in the processor's cache
 

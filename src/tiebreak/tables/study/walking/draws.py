@@ -12,8 +12,8 @@ import numpy as np
 
 from tiebreak.arrays import Floats
 from tiebreak.rules import Agent, Answer
-from tiebreak.tables.study.patterns import Counts
-from tiebreak.tables.study.seating import Seating
+from tiebreak.tables.study.walking.patterns import Counts
+from tiebreak.tables.study.walking.seating import Seating
 
 Taken = tuple[int, ...]
 """A number of answers from each bench."""

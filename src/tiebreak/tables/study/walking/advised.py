@@ -13,8 +13,9 @@ import pandas as pd
 from tiebreak.arrays import Floats, Ints
 from tiebreak.errors import InputError
 from tiebreak.rules import Kind, Rule
-from tiebreak.tables.study.answers import NONE, Answers, count_cells
-from tiebreak.tables.study.seating import Benches, Seating
+from tiebreak.tables.study.answers import NONE, Answers
+from tiebreak.tables.study.keys import count_cells
+from tiebreak.tables.study.walking.seating import Benches, Seating
 
 MAX_COPIED_ANSWERS = 20_000_000
 
