@@ -20,7 +20,7 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     if not _within(value, low, high):
-        limits = f" from {low:g} to {high:g}" * math.isfinite(low)
+        limits = f" from {low:g} to {high:g}" if math.isfinite(low) else ""
         raise InputError(f"{_as_typed(name, value)} cannot be used. Give a number{limits}.")
     return float(value)
 
@@ -38,9 +38,7 @@ def _as_typed(name: str, value: Any) -> str:
 
 
 def _within(value: Any, low: float, high: float) -> bool:
-    return (
-        not isinstance(value, bool)
-        and isinstance(value, Real)
-        and not (value < low)
-        and value <= high
-    )
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return False
+    comparable: Any = value
+    return bool(low <= comparable <= high)

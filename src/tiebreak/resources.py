@@ -2,15 +2,20 @@
 
 import math
 import os
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from tiebreak.errors import ON_COMMAND_LINE
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # Containers and batch schedulers set their limits here, where `os` and psutil do not look.
 CGROUPS = Path("/sys/fs/cgroup")
@@ -63,6 +68,18 @@ def threads(count: int | None = None) -> Iterator[ThreadPoolExecutor]:
         yield pool
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_order(work: Callable[[Item], Result], items: Iterable[Item], count: int) -> Iterator[Result]:
+    """`map` on `count` threads. Unlike a pool's own, it takes items only as results are taken."""
+    ahead: deque[Future[Result]] = deque()
+    with threads(count) as pool:
+        for item in items:
+            ahead.append(pool.submit(work, item))
+            if len(ahead) > count:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
 
 
 @cache

@@ -145,3 +145,54 @@ def test_similarity_formulas_against_enumeration():
         chance @ (1 + others * (2 * patterns - 1)) / 2
     )
     assert theory.majority_accuracy(p) == pytest.approx(p**3 + 3 * p**2 * (1 - p))
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"positives": tb.theory.Agents(70, 80)}, "p_h = 70 is out of range"),
+        ({"positives": tb.theory.Agents([0.6, 0.7], [0.6, 0.7, 0.8])}, r"p_h \(2,\), p_m \(3,\)"),
+        ({"positives": (0.7, 0.8)}, "Agents"),
+        ({"prevalence": 1.001}, "prevalence = 1.001"),
+        ({"classes": 1}, "whole number"),
+        ({"classes": 2.5}, "whole number"),
+        ({"classes": 3, "negatives": tb.theory.Agents(0.6, 0.6)}, "needs two classes"),
+        ({"rules": []}, "empty"),
+    ],
+)
+def test_predict_refuses_what_no_model_can_mean(change, words):
+    usual = {"model": "opinion-leader", "rules": "hct", "positives": tb.theory.Agents(0.7, 0.8)}
+    with pytest.raises(tb.InputError, match=words):
+        tb.theory.predict(**usual | change)
+
+
+@pytest.mark.parametrize("model", tb.theory.MODELS)
+def test_predict_finds_unknown_accuracies_and_impossible_kappas_infeasible(model):
+    agents = tb.theory.Agents([1 + 1e-15, np.nan, 0.7], 0.8, kappa_hh=[0, 0, 1.5])
+    assert tb.theory.predict(model, "hct", agents).feasible.tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "others"),
+    [
+        ("majority_accuracy", ()),
+        ("similarity_to_benchmark", (0.7,)),
+        ("similarity_gap", (0.5, 0.7)),
+        ("copy_probability", (0.8, 0.2)),
+        ("kappa_from_copying", (0.8, 0.2)),
+        ("cohen_kappa", (0.8, 0.3)),
+    ],
+)
+def test_formulas_take_lists(name, others):
+    formula = getattr(tb.theory, name)
+    assert formula([0.6, 0.7], *others).tolist() == [formula(p, *others) for p in (0.6, 0.7)]
+
+
+@pytest.mark.parametrize(
+    "formula", [tb.theory.similarity_in_pool, tb.theory.similarity_to_majority]
+)
+def test_raters_run_along_the_last_axis(formula):
+    pools = [[0.6, 0.7, 0.8], [0.5, 0.9, 0.7]]
+    np.testing.assert_allclose(formula(pools), [formula(pool) for pool in pools], atol=1e-15)
+    with pytest.raises(tb.InputError, match="two raters"):
+        formula([0.7])

@@ -44,7 +44,7 @@ def faulty(monkeypatch):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(running, "publish", lambda *_: None)
+    monkeypatch.setattr(running, "draw", lambda *_: None)
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import inspect
 import json
 import pydoc
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,7 @@ import pytest
 import xarray as xr
 
 import tiebreak as tb
+from tiebreak.sweeps.config import Config
 from tiebreak.sweeps.grid import PROBABILITY
 from tiebreak.sweeps.linking import read_grid
 from tiebreak.theory import Region
@@ -199,6 +201,46 @@ def test_settings_are_named_and_rules_may_be_objects():
     xr.testing.assert_identical(
         tb.simulate(p_h=0.7, p_m=0.8, rules=tree, compare=(tree, human), seed=1),
         tb.simulate(p_h=0.7, p_m=0.8, rules="hct", compare=("hct", "human"), seed=1),
+    )
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "exact",
+        "simulate",
+        "draw_decisions",
+        "simulate_similarity",
+        "simulate_selection",
+        "draw_pools",
+    ],
+)
+def test_every_parameter_reaches_the_config_under_its_own_name(name, monkeypatch):
+    def stop(kind, settings, **extras):
+        raise LookupError(settings | extras)
+
+    monkeypatch.setattr(Config, "parse", stop)
+    function = getattr(tb, name)
+    given = {
+        key: key for key in inspect.signature(function).parameters.keys() - {"client", "humans"}
+    }
+    with pytest.raises(LookupError) as stopped:
+        function(**given)
+    assert stopped.value.args[0] == given
+
+
+def test_raw_draws_are_of_one_model():
+    with pytest.raises(tb.InputError, match="model is a sequence"):
+        tb.draw_decisions(p_h=0.7, model=["opinion-leader", "shared-difficulty"])
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"seed": 0}, {"roles": {"senior": {"p": 0.9}}}, {"kappa_basis": "decision"}]
+)
+def test_one_cell_is_described_as_a_grid_is(more):
+    function, team = tb.simulate if "seed" in more else tb.exact, {"p_m": 0.8, "kappa_hh": 0.4}
+    xr.testing.assert_identical(
+        function(p_h=0.7, **team, **more), function(p_h=[0.7], **team, **more).squeeze("p_h")
     )
 
 

@@ -309,7 +309,7 @@ import xarray as xr
 import tiebreak as tb
 from tiebreak.output import results
 from tiebreak.sweeps import running
-running.publish = lambda *_: None
+running.draw = lambda *_: None
 for results.SMALL_BYTES in 0, results.SMALL_BYTES:
     path = f"shared{results.SMALL_BYTES}.nc"
     tb.run({"p_h": [0.6, 0.7], "p_m": 0.8, "seed": 1}, path)

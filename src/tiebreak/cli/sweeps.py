@@ -73,7 +73,7 @@ def run(
             click.echo(forecast(loaded, target, scheduler, overwrite))
             return
         verification = complete(loaded, target, scheduler, overwrite)
-    drawn = ", drawn as .png, .svg and .pdf" * verification.passed
+    drawn = ", drawn as .png, .svg and .pdf" if verification.passed else ""
     click.echo(f"{target}{drawn}\n{verification}")
     sys.exit(int(not verification.passed))
 

@@ -6,6 +6,7 @@ probability d = p(1 − q) + (1 − p)q, and with κ they disagree with probabil
 covariance of their being right is therefore κd/2.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,11 @@ class Skill(NamedTuple):
     kappa: Values
 
 
+def as_arrays(*values: Values) -> list[Values]:
+    """Lists become arrays. Numbers, Series and DataArrays stay as they are."""
+    return [np.array(x) if isinstance(x, Sequence) else x for x in values]
+
+
 def ratio(numerator: Values, denominator: Values) -> Values:
     """A quotient whose numerator is 0 wherever its denominator is; it is 0 there too."""
     if isinstance(denominator, Residues):
@@ -81,7 +87,7 @@ def cohen_kappa(p: Values, q: Values, disagreement: Values) -> Values:
         0.5
     """
     with np.errstate(invalid="ignore", divide="ignore"):
-        return 1 - np.divide(disagreement, chance_disagreement(p, q))
+        return 1 - np.divide(disagreement, chance_disagreement(*as_arrays(p, q)))
 
 
 def pair_exists(p: Values, q: Values, kappa: Values) -> Bools:
@@ -89,13 +95,14 @@ def pair_exists(p: Values, q: Values, kappa: Values) -> Bools:
 
     An agent who is always or never right varies with nobody, so only κ = 0 fits them.
     """
-    varies = (p > 0) & (p < 1) & (q > 0) & (q < 1) & (kappa != 0)
-    room = settled(_smallest_entry, (p, q, kappa), where=varies)
-    return np.asarray((kappa == 0) | (varies & (room >= 0)))
+    independent = kappa == 0
+    vary = ((p > 0) & (p < 1)) & ((q > 0) & (q < 1)) & ~independent
+    room = settled(_smallest_entry, (p, q, kappa), where=vary)
+    return np.asarray(independent | (vary & (room >= 0)))
 
 
 def _smallest_entry(p: Values, q: Values, kappa: Values) -> Values:
-    c = covariance(p, q, kappa)
-    alike = np.minimum(p * q, (1 - p) * (1 - q))
-    unlike = np.minimum(p * (1 - q), (1 - p) * q)
-    return np.minimum(alike + c, unlike - c)
+    not_p, not_q = 1 - p, 1 - q
+    only_p, only_q = p * not_q, not_p * q
+    shift = kappa / 2 * (only_p + only_q)
+    return np.minimum(np.minimum(p * q, not_p * not_q) + shift, np.minimum(only_p, only_q) - shift)

@@ -6,6 +6,11 @@ import numpy as np
 
 from tiebreak.models.decimals import Values
 
+FARTHEST = 60
+"""A cut that is as good as infinite."""
+NEARLY_ZERO = 1e-100
+_MOST_STEPS, _SOLVED = 60, 1e-14  # halving alone reaches the last digit in so many
+
 
 class Cuts(NamedTuple):
     """The events X < h and Y < k."""
@@ -27,7 +32,7 @@ class Cuts(NamedTuple):
         from scipy.special import owens_t
 
         h, k, base, independent = self
-        spread = np.sqrt(1 - correlation**2) + 1e-150
+        spread = np.sqrt(1 - correlation**2) + 1e-150  # never 0, even times a cut that nearly is
         both = (
             base
             - owens_t(h, (k - correlation * h) / (h * spread))
@@ -40,7 +45,7 @@ def cut(chance: Values) -> Values:
     """Φ⁻¹, kept finite and off zero so that Owen's formula needs no special cases."""
     from scipy.special import ndtri
 
-    return np.where(chance == 0.5, 1e-100, np.clip(ndtri(chance), -60, 60))
+    return np.where(chance == 0.5, NEARLY_ZERO, np.clip(ndtri(chance), -FARTHEST, FARTHEST))
 
 
 def correlation(h: Values, k: Values, wanted: Values, limit: Values) -> tuple[Values, Values]:
@@ -68,16 +73,16 @@ def _angle(cuts: Cuts, wanted: Values, high: Values) -> Values:
     """
     found, unsolved = high / 2, np.arange(len(high))
     angle, low = found, np.zeros(len(high))
-    for _ in range(60):
+    for _ in range(_MOST_STEPS):
         rho = np.sin(angle)
         excess = cuts.covariance(rho) - wanted
-        going = np.abs(excess) >= 1e-14
+        going = np.abs(excess) >= _SOLVED
         if not going.any():
             break
         low, high = np.where(excess < 0, angle, low), np.where(excess < 0, high, angle)
         h, k = cuts.h, cuts.k
         exponent = (h * h + k * k - 2 * h * k * rho) / (2 * np.cos(angle) ** 2)
-        step = angle - excess * 2 * np.pi * np.exp(np.clip(exponent, 0, 600))
+        step = angle - excess * 2 * np.pi * np.exp(np.clip(exponent, 0, 600))  # no overflow
         angle = np.where((low < step) & (step < high), step, (low + high) / 2)
         if not going.all():
             cuts = Cuts(*(x[going] for x in cuts))

@@ -30,6 +30,7 @@ from tiebreak.models.scores import BANDS
 from tiebreak.rules.agents import HUMAN, MACHINE
 
 _SIZES = (3, 5, 9, 17, 33, 65, 129)  # patterns of up to so many agents share their nodes
+_REACH_SLACK = 1e-12  # in covariance, so that a κ at its very limit is feasible
 _CACHED = 30_000  # numbers in an array that stays in the processor's cache
 
 
@@ -135,7 +136,7 @@ def _loaded(skill: Skill, p_human: Values, human: Probit) -> tuple[Probit, Value
     """The agent, and whether its κ is in reach. If not it has no loading, which costs least."""
     cut, wanted = bivariate.cut(skill.p), covariance(p_human, *skill)
     correlation, beyond = bivariate.correlation(human.cut, cut, wanted, limit=human.loading)
-    in_reach = beyond <= 1e-12
+    in_reach = beyond <= _REACH_SLACK
     loading = ratio(correlation, human.loading) * in_reach
     return Probit(cut, loading, np.sqrt(1 - loading**2)), in_reach
 

@@ -11,6 +11,8 @@ from tiebreak.models.agents import Values, chance_disagreement
 Accuracies = tuple[Values, Values]
 """On positive and on negative cases."""
 
+_PLACES = 12  # so that a κ of 0 or 1 comes out as exactly that
+
 
 def on_being_right(
     kappa: Values,
@@ -35,5 +37,6 @@ def on_being_right(
     on_positives, on_negatives = map(chance_disagreement, first, second)
     by_chance = on_negatives + share * (on_positives - on_negatives)
     converted = 1 - one_right / np.where(by_chance == 0, 1, by_chance)
-    certain = np.where(np.abs(one_right) < 1e-12, 0, -1)
-    return np.where(by_chance == 0, certain, converted).round(12) + 0.0
+    # Agents who are always or never right have no κ but 0.
+    certain = np.where(np.abs(one_right) < 10.0**-_PLACES, 0, -1)  # and -1 is infeasible
+    return np.where(by_chance == 0, certain, converted).round(_PLACES) + 0.0

@@ -21,6 +21,7 @@ from tiebreak.models.agents import (
     PAIR_LIMITS,
     Skill,
     Values,
+    as_arrays,
     chance_disagreement,
     covariance,
     pair_exists,
@@ -78,7 +79,8 @@ class OpinionLeader(Model):
 
     def chances(self, questions: Sequence[tuple[Pattern, str]]) -> list[Values]:
         """The leader is always revealed first."""
-        return [self.numbers[skill][(LEADER, 1, 0) in pattern] for pattern, skill in questions]
+        leader_is_right = LEADER, 1, 0
+        return [self.numbers[skill][leader_is_right in pattern] for pattern, skill in questions]
 
 
 def copy_probability(p_leader: Values, p_follower: Values, kappa: Values) -> Values:
@@ -97,6 +99,7 @@ def copy_probability(p_leader: Values, p_follower: Values, kappa: Values) -> Val
         >>> print(f"{tb.theory.copy_probability(0.7, 0.8, kappa=0.3):.3f}")
         0.271
     """
+    p_leader, p_follower, kappa = as_arrays(p_leader, p_follower, kappa)
     return ratio(covariance(p_leader, p_follower, kappa), p_leader * (1 - p_leader))
 
 
@@ -116,6 +119,7 @@ def kappa_from_copying(p_leader: Values, p_follower: Values, alpha: Values) -> V
         >>> print(f"{tb.theory.kappa_from_copying(0.7, 0.8, alpha=0.5):.3f}")
         0.553
     """
+    p_leader, p_follower, alpha = as_arrays(p_leader, p_follower, alpha)
     return ratio(2 * alpha * p_leader * (1 - p_leader), chance_disagreement(p_leader, p_follower))
 
 

@@ -70,7 +70,7 @@ def advantage(team: Team, pair: Sequence[Rule], difference: Values, where: Value
         ours, theirs = performance(exact, pair, costs=False)
         return ours.accuracy - theirs.accuracy
 
-    sides = [positives, negatives][: 1 + roster.by_class]
+    sides = [positives, negatives] if roster.by_class else [positives]
     arguments = [side.get(name, team.prevalence) for side in sides for name in names]
     return with_ties(exactly, arguments, difference, where)
 

@@ -1,6 +1,6 @@
 """`predict`: the formulas on plain arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tiebreak.arrays import Bools, Floats
+from tiebreak.errors import InputError
 from tiebreak.models.agents import Agents
+from tiebreak.models.decimals import ROUNDING
 from tiebreak.models.performance import performance
 from tiebreak.models.registry import model_named
 from tiebreak.models.requirements import check_rules
@@ -79,17 +81,22 @@ def predict(
         "follow_wrong": follow_wrong,
     }
     shared = {name: x for name, x in optional.items() if x is not None}
+    if not all(isinstance(agents, Agents) for agents in (positives, negatives or positives)):
+        raise InputError("Give the agents as `tb.theory.Agents(p_h, p_m, kappa_hh, kappa_hm)`.")
     given = [agents._asdict() | shared for agents in (negatives or positives, positives)]
-    shape = np.broadcast_shapes(*(np.shape(x) for side in given for x in side.values()))
-    sides = [
-        {name: np.array(x, float, ndmin=max(len(shape), 1)) for name, x in side.items()}
-        for side in given
-    ]
+    shape = _shape_of(given)
+    sides = [{name: _checked(name, x, len(shape)) for name, x in side.items()} for side in given]
     roster = replace(Roster.of(sides[1]), by_class=negatives is not None)
+    if roster.by_class and roster.classes > 2:
+        raise InputError(f"negatives needs two classes, and there are up to {roster.classes:,}.")
     bound = [roster.bind(rule) for rule in ([rules] if isinstance(rules, RuleLike) else rules)]
+    if not bound:
+        raise InputError("rules is empty. Name at least one, such as 'hct'.")
     check_rules(bound, roster, sides[1])
     team = Team(model_named(model), roster, sides[0], sides[1])
     feasible = np.broadcast_to(team.feasible, shape or 1)
+    for side in sides:
+        feasible = feasible & ~np.isnan(side["p_h"]) & ~np.isnan(side["p_m"])
     results = performance(team, bound)
 
     def stacked(measure: str, defined: Bools) -> Floats:
@@ -104,3 +111,24 @@ def predict(
         stacked("tpr", has_rates),
         stacked("fpr", has_rates),
     )
+
+
+def _shape_of(sides: Iterable[Mapping[str, ArrayLike]]) -> tuple[int, ...]:
+    shapes = [(name, np.shape(x)) for side in sides for name, x in side.items()]
+    try:
+        return np.broadcast_shapes(*(shape for _, shape in shapes))
+    except ValueError:
+        listed = ", ".join(f"{name} {shape}" for name, shape in dict.fromkeys(shapes) if shape)
+        raise InputError(f"These shapes do not broadcast together: {listed}.") from None
+
+
+def _checked(name: str, given: ArrayLike, axes: int) -> Floats:
+    """As an array with so many axes. A κ that is out of range is only infeasible."""
+    values = np.array(given, float, ndmin=max(axes, 1))
+    if name == "classes":
+        unfit, wanted = ~(values >= 2) | (values != values.round()), "a whole number from 2"
+    else:
+        unfit, wanted = (values < -ROUNDING) | (values > 1 + ROUNDING), "a number from 0 to 1"
+    if unfit.any() and not name.startswith("kappa"):
+        raise InputError(f"{name} = {values[unfit][0]:.15g} is out of range. Give {wanted}.")
+    return values

@@ -15,7 +15,10 @@ from tiebreak.models.agents import Values, ratio
 STEPS = 0.5 * 2 ** (-np.arange(7) / 3)
 """Of the trapezoid rule. It needs few nodes where no curve is steep, and the same for all cells."""
 
-_DENSITY_EDGES = (-8, -4.5, -2, 0, 2, 4.5, 8)
+_COARSEST, _TRAPEZOID_REACH = 0.87, 6.9  # either leaves an error under 1e-11
+_LEAST_NOISE = 1e-30
+_PANEL_REACH = 8
+_DENSITY_EDGES = (-_PANEL_REACH, -4.5, -2, 0, 2, 4.5, _PANEL_REACH)
 _SLOPE_EDGES = (-7.5, -3.5, -1.5, 0, 1.5, 3.5, 7.5)
 
 
@@ -29,25 +32,26 @@ class Probit(NamedTuple):
     def right(self, z: Values) -> Values:
         from scipy.special import ndtr
 
-        return ndtr((self.cut - self.loading * z) / (self.noise + 1e-30))
+        return ndtr((self.cut - self.loading * z) / (self.noise + _LEAST_NOISE))
 
 
 def coarsest_step(probits: Iterable[Probit], agents: int) -> Ints:
     """By cell, the first of `STEPS` that is fine enough for so many agents; beyond them if none is.
 
     The integrand falls off like a normal density of precision s² = 1 + Σ (loading / noise)², so the
-    error at step h is about exp(−2π² / (hs)²), which is under 1e-11 while hs ≤ 0.87.
+    error at step h is about exp(−2π² / (hs)²), and hs may be up to `_COARSEST`.
     """
     steepest: Values = 0
     for probit in probits:
-        steepest = np.maximum(steepest, (probit.loading / (probit.noise + 1e-30)) ** 2)
-    return np.asarray(np.searchsorted((0.87 / STEPS) ** 2, 1 + agents * steepest))
+        steepest = np.maximum(steepest, (probit.loading / (probit.noise + _LEAST_NOISE)) ** 2)
+    return np.asarray(np.searchsorted((_COARSEST / STEPS) ** 2, 1 + agents * steepest))
 
 
 @cache
 def trapezoid(step: float) -> tuple[Floats, Floats]:
     """Nodes and their weights."""
-    z = step * np.arange(-(6.9 // step), 6.9 // step + 1)
+    each_side = _TRAPEZOID_REACH // step
+    z = step * np.arange(-each_side, each_side + 1)
     density = np.exp(-z * z / 2)
     return z, density / density.sum()
 
@@ -62,7 +66,7 @@ def panels(probits: Iterable[Probit], agents: int) -> Iterator[tuple[Floats, Flo
     edges: list[Values] = [*_DENSITY_EDGES]
     for cut, loading, noise in probits:
         edges += [ratio(cut + noise * step, loading) for step in _SLOPE_EDGES]
-    ordered = np.sort(np.clip(np.broadcast_arrays(*edges), -8, 8), axis=0)
+    ordered = np.sort(np.clip(np.broadcast_arrays(*edges), -_PANEL_REACH, _PANEL_REACH), axis=0)
     shape = ordered.shape[1:]
     nodes, weights = (x.reshape(-1, *[1] * len(shape)) for x in _legendre(agents))
     starts, halves = ordered[:-1, None], np.diff(ordered, axis=0)[:, None] / 2

@@ -15,10 +15,10 @@ MAX_WAYS, MAX_WAYS_WITH_CLASSES = 2000, 64
 
 
 def check_team(roster: Roster, given: Collection[str], model: str) -> None:
-    for role in ["h", *["m"] * roster.machine, *roster.roles]:
+    for role in ["h", "m", *roster.roles] if roster.machine else ["h", *roster.roles]:
         _check_accuracy(role, given)
-    for name in {"threshold", "low", "high"} & set(given) if not roster.score else ():
-        raise InputError(f"{name} cuts a machine's score. Give auc_m in place of p_m.")
+    if not roster.score and (cuts := [x for x in ("threshold", "low", "high") if x in given]):
+        raise InputError(f"{cuts[0]} cuts a machine's score. Give auc_m in place of p_m.")
     if roster.panel and not roster.machine:
         raise InputError("kappa_mm is between machines, and p_m is missing.")
     if roster.classes > 2 and roster.by_class:
@@ -46,8 +46,8 @@ def ways(rule: Rule) -> int:
     Advised humans and a panel's machines count twice, since some of them borrow their answers.
     """
     counts = Counter((agent.role, agent.kind) for agent in rule.agents)
-    borrow = {Kind.ADVISED, *[Kind.MACHINE] * (len(rule.machines) > 1)}
-    return math.prod((n + 1) ** (1 + (kind in borrow)) for (_, kind), n in counts.items())
+    borrow = {Kind.ADVISED, Kind.MACHINE} if len(rule.machines) > 1 else {Kind.ADVISED}
+    return math.prod((n + 1) ** (2 if kind in borrow else 1) for (_, kind), n in counts.items())
 
 
 def _check_accuracy(role: str, given: Collection[str]) -> None:
@@ -55,7 +55,7 @@ def _check_accuracy(role: str, given: Collection[str]) -> None:
     found = [name for name in (whole, sens, spec, auc) if name in given]
     if found not in ([whole], [sens, spec], [auc]):
         trouble = f"Got {' and '.join(found)}" if found else f"{whole} is missing"
-        score = ", or auc_m" * (role == "m")
+        score = ", or auc_m" if role == "m" else ""
         raise InputError(f"{trouble}. Give either {whole}, or both {sens} and {spec}{score}.")
 
 

@@ -68,6 +68,10 @@ class Roster:
     def humans(self) -> tuple[str, ...]:
         return HUMAN, *self.roles
 
+    @property
+    def everyone(self) -> tuple[str, ...]:
+        return (*self.humans, MACHINE) if self.machine else self.humans
+
     def bind(self, rule: RuleLike) -> Rule:
         return _bound(rule, self.roles, self.classes)
 

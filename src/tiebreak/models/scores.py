@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiebreak.models.bivariate import FARTHEST, NEARLY_ZERO
 from tiebreak.models.decimals import Values
 from tiebreak.rules.agents import MACHINE
 
@@ -50,7 +51,7 @@ def separation(auc: Values) -> Values:
     """d, kept finite and off zero. At an AUC of 0.5 the verdict at threshold 0.5 is a coin's."""
     from scipy.special import ndtri
 
-    return np.clip(np.sqrt(2) * ndtri(auc), 1e-100, 100)
+    return np.clip(np.sqrt(2) * ndtri(auc), NEARLY_ZERO, 100)
 
 
 def accuracy(auc: Values) -> Values:
@@ -68,7 +69,7 @@ def cuts(
     d = separation(auc)
 
     def cut(score: Values) -> Values:
-        return np.clip(d / 2 + (-1 if truth else 1) * logit(score) / d, -60, 60)
+        return np.clip(d / 2 + (-1 if truth else 1) * logit(score) / d, -FARTHEST, FARTHEST)
 
     verdict, sure = cut(threshold), cut(high if truth else low)
     not_fooled = np.maximum(cut(low if truth else high), sure)

@@ -3,8 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tiebreak.models.agents import Values, chance_disagreement
+from tiebreak.arrays import Floats
+from tiebreak.errors import InputError
+from tiebreak.models.agents import Values, as_arrays, chance_disagreement
 from tiebreak.rules import Rule, walk
+
+_NUMBERS_AT_ONCE = 10**6
 
 
 def similarity_to_benchmark(p: Values, benchmark: Values) -> Values:
@@ -22,7 +26,7 @@ def similarity_to_benchmark(p: Values, benchmark: Values) -> Values:
         >>> print(f"{tb.theory.similarity_to_benchmark(0.8, benchmark=0.7):.2f}")
         0.62
     """
-    return 1 - chance_disagreement(p, benchmark)
+    return 1 - chance_disagreement(*as_arrays(p, benchmark))
 
 
 def similarity_gap(
@@ -44,6 +48,7 @@ def similarity_gap(
         >>> print(f"{tb.theory.similarity_gap(0.8, 0.6, benchmark=0.7):.2f}")
         0.08
     """
+    p_j, p_i, benchmark = as_arrays(p_j, p_i, benchmark)
     dilution = 1 if raters is None else (raters - 2) / (raters - 1)
     return (p_j - p_i) * dilution * (2 * benchmark - 1)
 
@@ -62,7 +67,7 @@ def similarity_in_pool(accuracies: ArrayLike) -> Values:
         >>> tb.theory.similarity_in_pool([0.6, 0.7, 0.9]).round(2).tolist()
         [0.56, 0.6, 0.62]
     """
-    p = np.asarray(accuracies, float)
+    p = _pool(accuracies)
     return similarity_to_benchmark(p, (p.sum(-1, keepdims=True) - p) / (p.shape[-1] - 1))
 
 
@@ -81,6 +86,7 @@ def majority_accuracy(p: Values, raters: int = 3) -> Values:
         >>> print(f"{tb.theory.majority_accuracy(0.7, raters=3):.3f}")
         0.784
     """
+    (p,) = as_arrays(p)
     answers = [(0, 1 - p, None), (1, p, None)]
     return walk(Rule.parse(f"majority{raters}"), lambda *_: answers, None).decisions[1]
 
@@ -89,7 +95,7 @@ def similarity_to_majority(accuracies: ArrayLike) -> Values:
     """How often each of a pool of independent raters agrees with the majority of the others.
 
     Args:
-        accuracies: One for each rater.
+        accuracies: One for each rater, along the last axis.
 
     Returns:
         Each rater's expected agreement. Where the others tie, that counts as a half.
@@ -99,15 +105,16 @@ def similarity_to_majority(accuracies: ArrayLike) -> Values:
         >>> tb.theory.similarity_to_majority([0.6, 0.7, 0.8, 0.9]).round(2).tolist()
         [0.58, 0.65, 0.7, 0.73]
     """
-    p = np.asarray(accuracies, float)
-    others = len(p) - 1
+    p = _pool(accuracies)
+    raters = np.arange(p.shape[-1])
     # Votes for the right answer: row i is their distribution without rater i.
-    votes = np.zeros((len(p), len(p)))
-    votes[:, 0] = 1
-    for j, accuracy in enumerate(p):
-        chance = np.where(np.arange(len(p)) == j, 0, accuracy)[:, None]
-        votes = votes * (1 - chance) + np.roll(votes, 1, axis=1) * chance
-    return similarity_to_benchmark(p, votes @ (np.sign(2 * np.arange(len(p)) - others) + 1) / 2)
+    votes = np.zeros((*p.shape, len(raters)))
+    votes[..., 0] = 1
+    for j in raters:
+        chance = np.where(raters == j, 0, p[..., j, None])[..., None]
+        votes = votes * (1 - chance) + np.roll(votes, 1, axis=-1) * chance
+    majority_is_right = (np.sign(2 * raters - (len(raters) - 1)) + 1) / 2
+    return similarity_to_benchmark(p, votes @ majority_is_right)
 
 
 def pool_similarity(alpha: Values, beta: Values, cases: Values, correlation: Values) -> Values:
@@ -121,9 +128,17 @@ def pool_similarity(alpha: Values, beta: Values, cases: Values, correlation: Val
     value = np.where(correlation == 0, similarity_to_benchmark(mean, mean), np.nan)
     for count in np.unique(cases[correlation == 1]):
         nested = np.flatnonzero((correlation == 1) & (cases == count))
-        for part in np.array_split(nested, -(-len(nested) * count // 10**6)):
+        at_once = max(_NUMBERS_AT_ONCE // count, 1)
+        for part in np.split(nested, range(at_once, len(nested), at_once)):
             value.flat[part] = 1 - _mean_gap(alpha.flat[part], beta.flat[part], count) / count
     return value
+
+
+def _pool(accuracies: ArrayLike) -> Floats:
+    p = np.atleast_1d(np.asarray(accuracies, float))
+    if p.shape[-1] < 2:
+        raise InputError("A pool needs at least two raters' accuracies, along the last axis.")
+    return p
 
 
 def _mean_gap(alpha: Values, beta: Values, cases: int) -> Values:

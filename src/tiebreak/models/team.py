@@ -8,7 +8,7 @@ import numpy as np
 from tiebreak.arrays import Bools
 from tiebreak.models import lure, scores
 from tiebreak.models.agents import Skill, Values, chance_disagreement, ratio
-from tiebreak.models.kappas import on_being_right
+from tiebreak.models.kappas import Accuracies, on_being_right
 from tiebreak.models.lure import Lure
 from tiebreak.models.model import Model, Pattern
 from tiebreak.models.roster import COPIES, FOLLOWS, Roster
@@ -18,6 +18,7 @@ Parameters = Mapping[str, Values]
 """Arrays with equally many axes, under the names that sweeps give them."""
 
 FOLLOWS_IF = {True: f"{FOLLOWS} that is right", False: f"{FOLLOWS} that is wrong"}
+_SLACK = 1e-10  # above the error of any model's chances, so that a κ at its limit is feasible
 
 
 class Side:
@@ -26,8 +27,9 @@ class Side:
     def __init__(self, team: "Team", given: Parameters, truth: int) -> None:
         self.given, self.roster, self.on_decisions = given, team.roster, team.on_decisions
         self.lure = team.lure if self.roster.classes > 2 else None
-        roles = [*self.roster.humans, *[MACHINE] * self.roster.machine]
-        skills = {role: Skill(*(given[name] for name in _names(role))) for role in roles}
+        skills = {
+            role: Skill(*(given[name] for name in _names(role))) for role in self.roster.everyone
+        }
         cuts = {}
         if self.roster.score:
             cuts = scores.cuts(
@@ -44,7 +46,7 @@ class Side:
         if self.roster.panel:
             wanted, own = self._machines_apart
             varies = (own > 0) | (self.given["kappa_mm"] == 0) | (self.given["kappa_mm"] == 1)
-            possible = possible & (wanted <= own + 1e-10) & (wanted >= -1e-10) & varies
+            possible = possible & (wanted <= own + _SLACK) & (wanted >= -_SLACK) & varies
         return possible
 
     def coin(self, name: str) -> Values:
@@ -106,19 +108,22 @@ class Team:
         shared = dict(given)
         if roster.score:
             shared["p_m"] = scores.accuracy(given["auc_m"])
-        accuracies: dict[str, Values] = {}
-        for role in [*roster.humans, *[MACHINE] * roster.machine]:
+        accuracies: dict[str, Accuracies] = {}
+        for role in roster.everyone:
             p, kappa = _names(role)
-            accuracies[role] = tuple(shared.get(rate + p[1:], shared.get(p)) for rate in _RATES)
-            if role in roster.roles and kappa not in given and "kappa_hh" in given:
-                shared[kappa] = given["kappa_hh"]
+            who = p.removeprefix("p_")
+            sens, spec = (p, p) if p in shared else (f"sens_{who}", f"spec_{who}")
+            accuracies[role] = shared[sens], shared[spec]
+            if role in roster.roles and "kappa_hh" in given:
+                shared.setdefault(kappa, given["kappa_hh"])
         if on_decisions:
             shared |= _converted(shared, accuracies)
         zero = np.zeros((1,) * np.ndim(accuracies[HUMAN][0]))
-        shared = {_names(role)[1]: zero for role in accuracies} | shared
-        positives, negatives = (
-            shared | {_names(role)[0]: both[i] for role, both in accuracies.items()} for i in (0, 1)
-        )
+        negatives, positives = dict(shared), dict(shared)
+        for role, (sens, spec) in accuracies.items():
+            p, kappa = _names(role)
+            positives[p], negatives[p] = sens, spec
+            positives[kappa] = negatives[kappa] = shared.get(kappa, zero)
         return cls(model, roster, negatives, positives, on_decisions)
 
     @property
@@ -150,9 +155,6 @@ def limits(model: type[Model], roster: Roster) -> str:
         "low cannot be above high.": roster.score,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
-
-
-_RATES = "sens", "spec"
 
 
 def _names(role: str) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from numbers import Real
 from pathlib import Path
@@ -13,6 +13,7 @@ from tiebreak.errors import InputError
 from tiebreak.output.files import PathLike, anything, expand, replacing
 
 if TYPE_CHECKING:
+    import netCDF4
     import xarray as xr
 
 NEWEST_FORMAT = 2
@@ -118,27 +119,46 @@ def save(ds: "xr.Dataset", path: PathLike, overwrite: bool = False) -> None:
                 "Choose another name, or pass overwrite=True."
             )
         with replacing(path, anything) as draft:
-            write_netcdf(ds, draft, ds.nbytes)
+            _write(ds, draft)
 
 
-def write_netcdf(ds: "xr.Dataset", path: Path, size: int) -> None:
-    """`size` is the number of bytes that the file is to hold in the end."""
-    texts = [name for name, x in ds.variables.items() if x.dtype.kind == "U"]
-    # Text in a large file has a fixed width; see `_open`.
-    encoding = {name: {"dtype": "S1"} for name in texts if size > SMALL_BYTES / 2}
+@contextmanager
+def begun(ds: "xr.Dataset", path: Path, size: int) -> Iterator["netCDF4.Dataset"]:
+    """A new file that holds `ds`, open for variables that will make it `size` bytes."""
+    import netCDF4
+    from xarray.backends import NetCDF4DataStore
+
+    with NETCDF, _explaining_locks(path), netCDF4.Dataset(path, "w") as file:
+        # `to_netcdf` would import Dask's scheduler wherever it is installed.
+        ds.dump_to_store(NetCDF4DataStore(file), encoding=_text_encoding(ds, size))
+        yield file
+
+
+def _write(ds: "xr.Dataset", path: Path) -> None:
     chunked = any(variable.chunks for variable in ds.variables.values())
-    with NETCDF:
-        try:
-            # A stored encoding would cut labels that are longer than the ones it was read with.
-            rest: Any = ds.drop_encoding().to_netcdf(
-                path, engine="netcdf4", encoding=encoding, compute=not chunked
-            )
-        except OSError as error:
-            if reason := _locking_trouble(path):
-                raise InputError(f"Cannot write in {path.parent}: {reason}.") from error
-            raise
-        if rest is not None:
-            rest.compute(scheduler="synchronous")  # other threads would wait for the lock
+    with _explaining_locks(path):
+        # A stored encoding would cut labels that are longer than the ones it was read with.
+        rest: Any = ds.drop_encoding().to_netcdf(
+            path, engine="netcdf4", encoding=_text_encoding(ds, ds.nbytes), compute=not chunked
+        )
+    if rest is not None:
+        rest.compute(scheduler="synchronous")  # other threads would wait for the lock
+
+
+def _text_encoding(ds: "xr.Dataset", size: int) -> dict[Hashable, dict[str, str]]:
+    """Text in a file that may count as large has a fixed width; see `_open`."""
+    texts = [name for name, x in ds.variables.items() if x.dtype.kind == "U"]
+    return {name: {"dtype": "S1"} for name in texts if size > SMALL_BYTES / 2}
+
+
+@contextmanager
+def _explaining_locks(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if reason := _locking_trouble(path):
+            raise InputError(f"Cannot write in {path.parent}: {reason}.") from error
+        raise
 
 
 def _keeps(new: "xr.Dataset", path: Path) -> bool:

@@ -1,12 +1,14 @@
 """Whom a rule can ask."""
 
-from enum import Enum
+from enum import StrEnum
 from typing import NamedTuple
 
 HUMAN, MACHINE, ADVISED = "H", "M", "A"
 
 
-class Kind(Enum):
+class Kind(StrEnum):
+    """Text, since states are hashed by the million and a plain `Enum` does that in Python."""
+
     HUMAN = "a human who answers alone"
     ADVISED = "a human who has seen the answer of the rule's first machine"
     MACHINE = "a machine's verdict"

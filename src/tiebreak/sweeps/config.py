@@ -1,16 +1,15 @@
 """A sweep's whole description, from settings or from a result."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xarray as xr
-from pydantic import BaseModel, ValidationError
 
-from tiebreak.checks import fresh_seed
+from tiebreak.checks import fresh_seed, whole
 from tiebreak.errors import InputError, suggest
 from tiebreak.sweeps.grid import Coordinate, Grid, Tile
 from tiebreak.sweeps.kinds import KINDS
@@ -22,8 +21,7 @@ BUNDLED = {
     for path in sorted((Path(__file__).parents[1] / "papers/configs").glob("*.toml"))
 }
 _BESIDE_SETTINGS = ("kind", "grid", "figure", "workers", "points", "variables")
-
-Schema = TypeVar("Schema", bound=BaseModel)
+_SHAPING = ("classes",)  # which events are tallied depends on their largest values
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +37,7 @@ class Config:
     workers: Any = None
     name: str = "sweep"
     largest: dict[str, int] = field(default_factory=dict)
-    """For a selection from a result: each of `options.SHAPING` at its largest in the whole."""
+    """For a selection from a result: each of `_SHAPING` at its largest in the whole."""
 
     @classmethod
     def parse(cls, kind: str, settings: Mapping[str, Any], **extras: Any) -> "Config":
@@ -48,30 +46,15 @@ class Config:
             raise InputError(f"kind = {kind!r} is unknown. {suggest(kind, KINDS)}")
         schema = KINDS[kind]
         given = {key: value for key, value in settings.items() if value is not None}
-        columns = columns_of(read_points(given.pop("points"))) if "points" in given else {}
-        for name in columns.keys() & given.keys():
-            raise InputError(f"{name} is given both as a column of points and beside them.")
-        for name in columns.keys() & schema.model_fields.keys():
-            raise InputError(f"{name} cannot differ between points. Give it beside them.")
+        columns = _take_points(given, schema)
         given = schema.flattened(given | columns)
-        options, choices = _options(schema, given)
-
+        options, choices = schema.among(given)
         domains = options.domains
-        # A column of text names its points. One of numbers may be a misspelt parameter.
-        labels: dict[str, Coordinate] = {
-            name: ((POINT,), given.pop(name).to_numpy())
-            for name, column in columns.items()
-            if name not in domains and column.dtype.kind not in "iuf"
-        }
+        labels = _take_labels(given, columns, domains)
         known = [*domains, *schema.model_fields]
-        for key in given.keys() - known:
-            if key in columns:
-                raise InputError(
-                    f"The column {key!r} of points holds numbers, and is no parameter. If it names "
-                    f"the points, call it {POINT!r}. {suggest(key, domains)}"
-                )
-            mend = suggest(key, [*known, *_BESIDE_SETTINGS])
-            raise InputError(f"{key!r} is not a setting of a {kind} sweep. {mend}")
+        if unknown := given.keys() - known:
+            mend = suggest(min(unknown), [*known, *_BESIDE_SETTINGS])
+            raise InputError(f"{min(unknown)!r} is not a setting of a {kind} sweep. {mend}")
         grid = read_grid(options.defaults(given) | given, domains, labels)
         if columns and POINT not in grid.sizes:
             mend = suggest(next(iter(columns)), domains)
@@ -90,21 +73,21 @@ class Config:
         settings, figure = _record(ds, "options", dict), _record(ds, "figure", dict)
         if (axis := KINDS[kind].AXIS) in ds.coords:
             settings[axis] = ds[axis].to_numpy().tolist()
-        options, _ = _options(KINDS[kind], settings)
+        options, _ = KINDS[kind].among(settings)
         parameters = {name: ds[name] for name in options.domains if name in ds.coords}
         try:
             config = cls.parse(kind, settings | parameters, figure=figure)
-            for name in config.grid.values.keys() - parameters.keys():
-                raise InputError(f"{name} is missing.")
-            described = options.descriptions.keys()
-            for name in described & ds.data_vars.keys():
-                for dim in set(ds.variables[name].dims) - described - config.sizes.keys():
-                    raise InputError(f"{name} has a dimension {dim!r}. Select one value of it.")
+            config._check_dimensions(ds)
         except InputError as error:
             raise InputError(
                 "The result's coordinates are not a sweep's, as after renaming, averaging or "
                 f"concatenating. {error}"
             ) from None
+        for name in parameters.keys() & _SHAPING:
+            if (key := f"largest_{name}") in ds.attrs:
+                whole_result = whole(key, ds.attrs[key], 0, int(options.domains[name].high))
+                if whole_result > config.grid.values[name].max():
+                    config.largest[name] = whole_result
         return config.storing(_record(ds, "variables", list) if "variables" in ds.attrs else None)
 
     def changed(self, **settings: Any) -> "Config":
@@ -172,7 +155,20 @@ class Config:
             if not isinstance(value, tuple)
         }
         records = {"options": options, "figure": self.figure or None, "variables": self.variables}
+        for name in _SHAPING:
+            if self.grid.dims.get(name) or name in self.largest:
+                plain[f"largest_{name}"] = self.largest.get(name, self.grid.values[name].max())
         return plain | {key: json.dumps(x) for key, x in records.items() if x is not None}
+
+    def _check_dimensions(self, ds: xr.Dataset) -> None:
+        if missing := self.grid.values.keys() - ds.coords.keys():
+            raise InputError(f"{min(missing)} is missing.")
+        described = self.options.descriptions.keys()
+        for name in described & ds.data_vars.keys():
+            if foreign := set(ds.variables[name].dims) - described - self.sizes.keys():
+                raise InputError(
+                    f"{name} has a dimension {foreign.pop()!r}. Select one value of it."
+                )
 
     @property
     def _recorded(self) -> dict[str, Any]:
@@ -185,22 +181,32 @@ class Config:
         return {axis: ((axis,), np.array(self.choices))} if self.choices else {}
 
 
-def _options(schema: type[Options], given: Mapping[str, Any]) -> tuple[Options, tuple[str, ...]]:
-    """The options among `given`, and the values of the one that is swept, if it is."""
-    fields = {key: given[key] for key in schema.model_fields if given.get(key) is not None}
-    if "precision" not in fields:
-        fields.setdefault(schema.DRAWS, schema.USUAL_DRAWS)
-    elif schema.DRAWS in fields:
-        raise InputError(f"precision chooses the number of {schema.DRAWS}. Give only one of them.")
-    axis = str(schema.AXIS)
-    if not isinstance(fields.get(axis), list | tuple | np.ndarray | xr.DataArray):
-        return validated(schema, fields), ()
-    listed = np.asarray(fields[axis], object)
-    each = [validated(schema, fields | {axis: choice}) for choice in listed.flat]
-    choices = tuple(getattr(options, axis) for options in each)
-    if not choices or len(set(choices)) < len(choices):
-        raise InputError(f"{axis} = {list(choices)} cannot be used. List each {axis} once.")
-    return each[0], choices if listed.ndim else ()
+def _take_points(given: dict[str, Any], schema: type[Options]) -> dict[str, xr.DataArray]:
+    """Remove `points` from the settings, and return its columns."""
+    if "points" not in given:
+        return {}
+    columns = columns_of(read_points(given.pop("points")))
+    for name in columns:
+        if name in given:
+            raise InputError(f"{name} is given both as a column of points and beside them.")
+        if name in schema.model_fields:
+            raise InputError(f"{name} cannot differ between points. Give it beside them.")
+    return columns
+
+
+def _take_labels(
+    given: dict[str, Any], columns: Iterable[str], parameters: Collection[str]
+) -> dict[str, Coordinate]:
+    """Remove and return the columns that name points. One of numbers may be a misspelling."""
+    labels: dict[str, Coordinate] = {}
+    for name in (name for name in columns if name not in parameters):
+        labels[name] = (POINT,), given.pop(name).to_numpy()
+        if labels[name][1].dtype.kind in "iuf":
+            raise InputError(
+                f"The column {name!r} of points holds numbers, and is no parameter. If it names "
+                f"the points, call it {POINT!r}. {suggest(name, parameters)}"
+            )
+    return labels
 
 
 def _record(ds: xr.Dataset, name: str, kind: type) -> Any:
@@ -211,18 +217,3 @@ def _record(ds: xr.Dataset, name: str, kind: type) -> Any:
     except (ValueError, TypeError):
         pass
     raise InputError(f"The result's attribute {name!r} is damaged.")
-
-
-def validated(schema: type[Schema], given: Mapping[str, Any]) -> Schema:
-    try:
-        return schema(**given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        mend = first["msg"].removeprefix("Value error, ")
-        if not first["loc"]:
-            raise InputError(mend) from None
-        key = str(first["loc"][0])
-        if first["type"] == "extra_forbidden":
-            mend = f"There is no such key. {suggest(key, schema.model_fields)}"
-        end = "" if mend.endswith((".", "?")) else "."
-        raise InputError(f"{key} = {given.get(key)!r:.60} cannot be used. {mend}{end}") from None

@@ -13,10 +13,10 @@ import xarray as xr
 from tiebreak.errors import InputError, suggest
 from tiebreak.output.files import expand
 from tiebreak.output.results import opened
-from tiebreak.sweeps.config import BUNDLED, Config, validated
+from tiebreak.sweeps.config import BUNDLED, Config
 from tiebreak.sweeps.kinds import KINDS
 from tiebreak.sweeps.linking import POINT, read_points
-from tiebreak.sweeps.options import FigureOptions
+from tiebreak.sweeps.options import FigureOptions, validated
 
 MAX_BYTES = 100_000_000
 
@@ -24,10 +24,12 @@ Document = str | os.PathLike[str] | Mapping[str, Any] | xr.Dataset
 
 
 def load(source: Document) -> Config:
-    if isinstance(source, Mapping):  # which a Dataset is too
-        if isinstance(source, xr.Dataset):
-            return _from_result(source)
+    if isinstance(source, xr.Dataset):
+        return _from_result(source)
+    if isinstance(source, Mapping):
         return _from_mapping(source, Path())
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A config is a file, a name, a dict or a result, not {source!r:.60}.")
     path = expand(source) if expand(source).is_file() else BUNDLED.get(str(source))
     if path is None:
         raise InputError(
@@ -60,8 +62,8 @@ def _from_mapping(document: Mapping[str, Any], folder: Path) -> Config:
     for key, table in ("grid", grid), ("figure", figure):
         if not isinstance(table, Mapping):
             raise InputError(f"{key} = {table!r:.60} cannot be used. Make it a table: [{key}].")
-    for key in settings.keys() & grid.keys():
-        raise InputError(f"{key} is given both above [grid] and in it. Remove one.")
+    if twice := settings.keys() & grid.keys():
+        raise InputError(f"{min(twice)} is given both above [grid] and in it. Remove one.")
     settings |= grid
     names = set(settings)
     if (points := settings.get("points")) is not None:
@@ -82,7 +84,7 @@ def _likeliest_kind(names: set[str]) -> str:
 def _read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"the file is larger than {MAX_BYTES:,} bytes, which no config is.")
-    data = path.read_bytes()
+    data = path.read_bytes()  # PowerShell writes UTF-16, and Notepad a byte-order mark
     try:
         return tomllib.loads(data.decode(json.detect_encoding(data), errors="replace"))
     except tomllib.TOMLDecodeError as error:

@@ -11,15 +11,16 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from tiebreak.arrays import Ints
 from tiebreak.errors import InputError, option
 from tiebreak.output.csv import as_csv
 from tiebreak.output.files import NotOurs, PathLike, expand, replacing
 from tiebreak.output.results import opened
+from tiebreak.resources import cores, in_order
 from tiebreak.sweeps.config import Config
 from tiebreak.sweeps.tidying import tidy_pieces
 
 _STAMP = "tiebreak_rows"
+_MOST_THREADS = 4  # each holds a piece as text, and more would wait for the one that reads
 
 
 def export(result: PathLike, output: PathLike, overwrite: bool) -> None:
@@ -30,27 +31,36 @@ def export(result: PathLike, output: PathLike, overwrite: bool) -> None:
     with opened(result) as ds:
         Config.of(ds)  # which refuses anything but a sweep
         pieces = tidy_pieces(ds)
-        first = next(pieces)
         if target.suffix.lower() == ".parquet":
-            with replacing(target, _is_exported_parquet) as draft:
-                _write_parquet(first, pieces, draft)
-            return
-        with replacing(target, partial(_has_columns_of, first)) as draft:
-            with draft.open("wb") as file:
-                file.write(as_csv(first))
-                file.writelines(as_csv(piece).partition(b"\n")[2] for piece in pieces)
-            if target.exists() and not (overwrite or np.isin(_lines(target), _lines(draft)).all()):
-                raise NotOurs(
-                    f"{target} has rows that the new table does not, which may be your edits. "
-                    f"Choose another output, or use {option('overwrite', True)} to replace it."
-                )
+            _write_parquet(pieces, target)
+        else:
+            _write_csv(pieces, target, overwrite)
 
 
-def _write_parquet(first: pd.DataFrame, others: Iterator[pd.DataFrame], path: Path) -> None:
+def _write_csv(pieces: Iterator[pd.DataFrame], target: Path, overwrite: bool) -> None:
+    first = next(pieces)
+    header = as_csv(first.head(0))
+    with replacing(target, partial(_has_most_of, header)) as draft:
+        with draft.open("wb") as file:
+            file.write(header)
+            for text in in_order(as_csv, chain([first], pieces), min(cores(), _MOST_THREADS)):
+                file.write(memoryview(text)[len(header) :])
+        if target.exists() and not (overwrite or _lines(target).isin(_lines(draft)).all()):
+            raise NotOurs(
+                f"{target} has rows that the new table does not, which may be your edits. "
+                f"Choose another output, or use {option('overwrite', True)} to replace it."
+            )
+
+
+def _write_parquet(pieces: Iterator[pd.DataFrame], target: Path) -> None:
+    first = next(pieces)
     schema, rows = pa.Schema.from_pandas(first, preserve_index=False), 0
     repetitive = [field.name for field in schema if not pa.types.is_floating(field.type)]
-    with parquet.ParquetWriter(path, schema, use_dictionary=repetitive) as writer:
-        for piece in chain([first], others):
+    with (
+        replacing(target, _is_exported_parquet) as draft,
+        parquet.ParquetWriter(draft, schema, use_dictionary=repetitive) as writer,
+    ):
+        for piece in chain([first], pieces):
             writer.write_table(pa.Table.from_pandas(piece, schema, preserve_index=False))
             rows += len(piece)
         # Unlike the schema's metadata, this is lost when a user reads the table and writes it back.
@@ -64,14 +74,15 @@ def _is_exported_parquet(path: Path) -> bool:
     return False
 
 
-def _has_columns_of(table: pd.DataFrame, path: Path) -> bool:
-    """Whether a CSV has most of the columns of the table, as an earlier export would."""
+def _has_most_of(header: bytes, path: Path) -> bool:
+    """Whether a CSV has most of these columns, as an earlier export would."""
     with path.open("rb") as file:
         held = set(file.readline(2**20).strip().split(b","))
-    wanted = set(as_csv(table.head(0)).strip().split(b","))
+    wanted = set(header.strip().split(b","))
     return len(held & wanted) > len(wanted) / 2
 
 
-def _lines(path: Path) -> Ints:
+def _lines(path: Path) -> "pd.Index[int]":
+    """As hashes, since the file may not fit in memory."""
     with path.open("rb") as file:
-        return np.fromiter(map(hash, file), np.int64)
+        return pd.Index(np.fromiter(map(hash, file), np.int64))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,20 +28,36 @@ def read_grid(
     labels: Mapping[str, Coordinate] | None = None,
 ) -> Grid:
     """The parameters among `given`, in the order of `domains`."""
-    arrays = {name: x for name in domains if isinstance(x := given.get(name), xr.DataArray)}
-    values, dims = {}, {}
+    values, dims, arrays = {}, {}, {}
     for name in filter(given.__contains__, domains):
-        if name in arrays and arrays[name].dims != (name,):
-            values[name] = read_values(name, arrays[name], domains[name])
-            dims[name] = tuple(map(str, arrays[name].dims))
+        value = given[name]
+        if isinstance(value, xr.DataArray):
+            arrays[name] = value
+        if name in arrays and value.dims != (name,):
+            values[name] = read_values(name, value, domains[name])
+            dims[name] = tuple(map(str, value.dims))
         else:
-            values[name] = read_axis(name, given[name], domains[name])
+            values[name] = read_axis(name, value, domains[name])
             dims[name] = (name,) * values[name].ndim
+    grid = Grid(values, dims, _sizes(values, dims, domains))
+    if arrays:
+        grid = _aligned(grid, arrays)
+    grid.labels.update(labels or {})
+    for name in *grid.sizes, *grid.labels:
+        if not _NETCDF_NAME.fullmatch(name):
+            raise InputError(f"{name!r} cannot name a dimension or label in a file. Rename it.")
+    return grid
 
+
+def _sizes(
+    values: Mapping[str, NDArray[Any]],
+    dims: Mapping[str, tuple[str, ...]],
+    parameters: Collection[str],
+) -> dict[str, int]:
     sizes: dict[str, int] = {}
     for name, along in dims.items():
         for dim, length in zip(along, values[name].shape, strict=True):
-            if dim in domains and dims.get(dim) != (dim,):
+            if dim in parameters and dims.get(dim) != (dim,):
                 raise InputError(
                     f"{name} lies along a dimension {dim!r}, which is not the axis of the "
                     f"parameter {dim}. Rename that dimension, or give {name} as plain `.values`."
@@ -51,8 +67,13 @@ def read_grid(
                     f"{name} has {length:,} values along {dim!r}, and another parameter has "
                     f"{sizes[dim]:,}. To cross the two, give their dimensions different names."
                 )
+    return sizes
 
-    indexes = {dim: pd.Index(values[dim]) for dim in sizes if arrays and dim in values}
+
+def _aligned(grid: Grid, arrays: Mapping[str, xr.DataArray]) -> Grid:
+    """With the DataArrays in one order along each dimension, whose labels the grid then has."""
+    values, dims = dict(grid.values), dict(grid.dims)
+    indexes = {dim: pd.Index(values[dim]) for dim in grid.sizes if dim in values}
     indexes |= {dim: x.indexes[dim] for dim, x in arrays.items() if dim in x.indexes and x.ndim}
     for name, array in arrays.items():
         for axis, dim in enumerate(dims[name]):
@@ -60,20 +81,16 @@ def read_grid(
                 index = array.indexes[dim]
                 order = _order(name, dim, index, indexes.setdefault(dim, index))
                 values[name] = values[name].take(order, axis)
-        ordered = tuple(dim for dim in sizes if dim in dims[name])
+        ordered = tuple(dim for dim in grid.sizes if dim in dims[name])
         values[name] = values[name].transpose([dims[name].index(dim) for dim in ordered])
         dims[name] = ordered
 
-    names: dict[str, Coordinate] = {}
+    labels: dict[str, Coordinate] = {}
     for dim, index in indexes.items():
         for level in index.names if isinstance(index, pd.MultiIndex) else [None]:
             if (level or dim) not in values:
-                names[str(level or dim)] = (dim,), _storable(index.get_level_values(level or 0))
-    names |= labels or {}
-    for name in *sizes, *names:
-        if not _NETCDF_NAME.fullmatch(name):
-            raise InputError(f"{name!r} cannot name a dimension or label in a file. Rename it.")
-    return Grid(values, dims, sizes, names)
+                labels[str(level or dim)] = (dim,), _storable(index.get_level_values(level or 0))
+    return Grid(values, dims, grid.sizes, labels)
 
 
 def read_points(points: Any) -> pd.DataFrame:
@@ -97,8 +114,10 @@ def columns_of(table: pd.DataFrame) -> dict[str, xr.DataArray]:
         twice = table.columns[table.columns.duplicated()][0]
         raise InputError(f"points has two columns {twice!r}. Remove one.")
     if POINT in table:
-        for name in table[POINT][table[POINT].duplicated()]:
-            raise InputError(f"points has two rows named {name!r}. Rename one, or the column.")
+        if repeated := table[POINT][table[POINT].duplicated()].tolist():
+            raise InputError(
+                f"points has two rows named {repeated[0]!r}. Rename one, or the column."
+            )
         table = table.set_index(POINT)
     if table.empty:
         raise InputError("points is empty. Give a column for each parameter, and at least one row.")

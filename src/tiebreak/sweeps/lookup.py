@@ -35,7 +35,7 @@ class Lookup:
             if lost.any():
                 rows = _rows([other.parameters[name] for name in names])[lost.ravel()].unique()
                 first = zip(names, np.atleast_1d(rows[0]), strict=True)
-                more = f" and {len(rows) - 1:,} more" * (len(rows) > 1)
+                more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
                 return ", ".join(f"{name} = {value:.15g}" for name, value in first) + more
         return None
 
@@ -43,7 +43,7 @@ class Lookup:
         rows, offsets = self._tables[group]
         wanted = [parameters[name] for name in self.groups[group]]
         found = rows.get_indexer(_rows(wanted)).reshape(np.broadcast(*wanted).shape)
-        return np.where(found >= 0, offsets[found], -self.grid.size)
+        return np.where(found >= 0, offsets[found], -self.grid.size)  # negative in any sum
 
     @cached_property
     def _tables(self) -> list[tuple[pd.Index, Ints]]:

@@ -1,13 +1,17 @@
 """What every kind of sweep declares about its parameters and options."""
 
 from collections.abc import Collection, Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+import xarray as xr
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from tiebreak.errors import InputError, suggest
 from tiebreak.output.variables import Variable, attributes
 from tiebreak.sweeps.grid import Domain
+
+Schema = TypeVar("Schema", bound=BaseModel)
 
 
 def _plain(value: Any) -> Any:
@@ -43,6 +47,24 @@ class Options(BaseModel):
     def flattened(cls, settings: dict[str, Any]) -> dict[str, Any]:
         """The user's settings, with each parameter and each option under a key of its own."""
         return settings
+
+    @classmethod
+    def among(cls, settings: Mapping[str, Any]) -> tuple[Self, tuple[str, ...]]:
+        """The options among these settings, and the values of `AXIS` if it is swept."""
+        fields = {key: settings[key] for key in cls.model_fields if settings.get(key) is not None}
+        if "precision" not in fields:
+            fields.setdefault(cls.DRAWS, cls.USUAL_DRAWS)
+        elif cls.DRAWS in fields:
+            raise InputError(f"precision chooses the number of {cls.DRAWS}. Give only one of them.")
+        axis = str(cls.AXIS)
+        if not isinstance(fields.get(axis), list | tuple | np.ndarray | xr.DataArray):
+            return validated(cls, fields), ()
+        listed = np.asarray(fields[axis], object)
+        each = [validated(cls, fields | {axis: choice}) for choice in listed.flat]
+        choices = tuple(getattr(options, axis) for options in each)
+        if not choices or len(set(choices)) < len(choices):
+            raise InputError(f"{axis} = {list(choices)} cannot be used. List each {axis} once.")
+        return each[0], choices if listed.ndim else ()
 
     @property
     def domains(self) -> dict[str, Domain]:
@@ -96,3 +118,19 @@ class FigureOptions(BaseModel):
     compare: tuple[str, str] | tuple[tuple[str, str], ...] | None = None
     rules: tuple[str, ...] | None = None
     measure: str | None = None
+
+
+def validated(schema: type[Schema], given: Mapping[str, Any]) -> Schema:
+    """The options, or a refusal that names the first one that is wrong."""
+    try:
+        return schema(**given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        mend = first["msg"].removeprefix("Value error, ")
+        if not first["loc"]:
+            raise InputError(mend) from None
+        key = str(first["loc"][0])
+        if first["type"] == "extra_forbidden":
+            mend = f"There is no such key. {suggest(key, schema.model_fields)}"
+        end = "" if mend.endswith((".", "?")) else "."
+        raise InputError(f"{key} = {given.get(key)!r:.60} cannot be used. {mend}{end}") from None

@@ -18,7 +18,6 @@ from tiebreak.sweeps.config import Config
 from tiebreak.sweeps.documents import Document, load
 from tiebreak.sweeps.execution.engine import SECONDS_A_CELL, Engine
 from tiebreak.sweeps.execution.workers import Cluster, start_workers
-from tiebreak.sweeps.figures.publishing import publish, rehearse
 from tiebreak.sweeps.storage.layout import in_units
 from tiebreak.sweeps.storage.output import Output
 from tiebreak.sweeps.storage.plan import Plan
@@ -116,8 +115,7 @@ def complete(config: Config, target: Path, client: Cluster | None, overwrite: bo
             verification = output.verification
             if not output.stored:
                 return verification
-        with _DRAWING, opened(target) as ds:
-            publish(ds, target)
+        draw(target)
     return verification
 
 
@@ -136,12 +134,14 @@ def forecast(config: Config, target: Path, client: Cluster | None, overwrite: bo
         seconds = survey.drawing_seconds * engine.pace() / workers.size()
         seconds += config.size * SECONDS_A_CELL * 2  # storing, and verifying
     lines = [
-        f"Cells: {config.size:,}" + f" ({plan.layout.axes})" * bool(config.sizes),
+        f"Cells: {config.size:,} ({plan.layout.axes})" if config.sizes else "Cells: 1",
         f"Infeasible: {infeasible / config.size:.1%}",
         f"File size: {in_units(plan.layout.bytes)} in {target}",
         f"Estimated time: {timedelta(seconds=round(seconds) + 1)} for what is missing",
     ]
-    return "\n".join(lines + [plan.sweep.parts[0].why_infeasible] * (infeasible == config.size))
+    if infeasible == config.size:
+        lines.append(plan.sweep.parts[0].why_infeasible)
+    return "\n".join(lines)
 
 
 def _check(plan: Plan, output: Output, engine: Engine) -> None:
@@ -149,5 +149,14 @@ def _check(plan: Plan, output: Output, engine: Engine) -> None:
     if output.may_shrink:
         engine.survey(rough=False)
     if plan.sweep.config.figure.keys() - {"title"}:
+        from tiebreak.sweeps.figures.publishing import rehearse
+
         with _DRAWING:
             rehearse(plan.layout.blank())
+
+
+def draw(target: Path) -> None:
+    from tiebreak.sweeps.figures.publishing import publish  # a dry run needs no matplotlib
+
+    with _DRAWING, opened(target) as ds:
+        publish(ds, target)

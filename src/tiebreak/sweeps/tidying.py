@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
 from tiebreak.errors import InputError
 from tiebreak.output.files import PathLike
 from tiebreak.output.results import opened
-from tiebreak.resources import free_memory
+from tiebreak.resources import free_memory, reuse_freed_memory
 from tiebreak.sweeps.figures.formulas import has_formulas
 from tiebreak.sweeps.grid import boxes
 from tiebreak.sweeps.kinds import KINDS
 
 _SPREAD = ("comparison", "truth")  # their labels become columns, or every row would be repeated
-_ROWS_AT_ONCE = 250_000
+_ROWS_AT_ONCE = 2**16
 
 
 def tidy(result: xr.Dataset | PathLike) -> pd.DataFrame:
@@ -42,7 +42,7 @@ def tidy(result: xr.Dataset | PathLike) -> pd.DataFrame:
     """
     with opened(result) as ds:
         sizes = _row_sizes(ds)
-        rows = int(np.prod(list(sizes.values()), dtype=float))
+        rows = math.prod(sizes.values())
         if rows * 8 * len(ds.variables) > free_memory():
             raise InputError(
                 f"A table of {rows:,} rows does not fit in memory. Select fewer cells, or use "
@@ -54,6 +54,7 @@ def tidy(result: xr.Dataset | PathLike) -> pd.DataFrame:
 def tidy_pieces(ds: xr.Dataset) -> Iterator[pd.DataFrame]:
     """The same rows, a bounded number at a time."""
     sizes, ds = _row_sizes(ds), _with_model(ds)
+    reuse_freed_memory()
     for box in boxes(sizes, _ROWS_AT_ONCE):
         piece = ds.isel(box)
         yield _table(piece, _row_sizes(piece))
@@ -69,36 +70,46 @@ def _row_sizes(ds: xr.Dataset) -> dict[str, int]:
     """The dimensions that tell rows apart: those of cells, which every variable has, come first."""
     if str(ds.attrs.get("kind")) not in KINDS:
         raise InputError("This is not a sweep's result, from exact, simulate or run.")
-    shapes = sorted((array.dims for name, array in ds.items() if name != "tally"), key=len)
+    shapes = sorted((variable.dims for variable in _measures(ds).values()), key=len)
     sizes = {str(dim): ds.sizes[dim] for dims in shapes for dim in dims if dim not in _SPREAD}
     if not shapes or 0 in sizes.values():
         raise InputError("The result is empty.")
     return sizes
 
 
-def _table(ds: xr.Dataset, sizes: dict[str, int]) -> pd.DataFrame:
-    def column(variable: xr.Variable) -> Any:
-        return variable.compute().set_dims(sizes).to_numpy().flatten()
+def _measures(ds: xr.Dataset) -> dict[str, xr.Variable]:
+    return {str(name): ds.variables[name] for name in ds if name != "tally"}
 
-    columns: dict[str, Any] = {}
-    names = [name for name in ds.coords if name != "event" and {*ds[name].dims} <= sizes.keys()]
-    for name in sorted(names, key=lambda name: ds[name].dtype.kind in "UO"):
-        labels = ds[name].variable.to_base_variable()
-        if labels.dtype.kind in "UO":  # text is repeated by its codes
-            codes, texts = pd.factorize(labels.to_numpy().ravel())
-            places = column(labels.copy(data=codes.reshape(labels.shape)))
-            columns[str(name)] = pd.array(texts, dtype="str").take(places, allow_fill=True)
+
+def _table(ds: xr.Dataset, sizes: dict[str, int]) -> pd.DataFrame:
+    """Parameters, then names, then measures."""
+    numbers, texts, measures = {}, {}, {}
+    for name, labels in ds.coords.variables.items():
+        if name == "event" or not sizes.keys() >= set(labels.dims):
+            continue
+        if labels.dtype.kind in "UO":
+            texts[str(name)] = _text_column(labels.to_base_variable(), sizes)
         else:
-            columns[str(name)] = column(labels)
-    for name, array in ds.drop_vars("tally", errors="ignore").items():
-        spread = [dim for dim in array.dims if dim in _SPREAD]
+            numbers[str(name)] = _column(labels.to_base_variable(), sizes)
+    for name, variable in _measures(ds).items():
+        spread = [dim for dim in variable.dims if dim in _SPREAD]
         for place in product(*(range(ds.sizes[dim]) for dim in spread)):
             at = dict(zip(spread, place, strict=True))
-            heading = "_".join(
-                [str(name), *(_word(dim, ds[dim][i].item()) for dim, i in at.items())]
-            )
-            columns[heading] = _in_words(column(array.variable.isel(at)), array.attrs)
-    return pd.DataFrame(columns, copy=False)
+            words = [_word(dim, ds[dim][i].item()) for dim, i in at.items()]
+            column = _column(variable.isel(at), sizes)
+            measures["_".join([name, *words])] = _in_words(column, variable.attrs)
+    return pd.DataFrame(numbers | texts | measures, copy=False)
+
+
+def _column(variable: xr.Variable, sizes: dict[str, int]) -> Any:
+    return variable.compute().set_dims(sizes).to_numpy().flatten()
+
+
+def _text_column(labels: xr.Variable, sizes: dict[str, int]) -> Any:
+    """Repeating codes is far quicker than repeating text."""
+    codes, texts = pd.factorize(labels.to_numpy().ravel())
+    places = _column(labels.copy(data=codes.reshape(labels.shape)), sizes)
+    return pd.array(texts, dtype="str").take(places, allow_fill=True)
 
 
 def _word(dim: object, label: Any) -> str:

@@ -19,7 +19,7 @@ import numpy as np
 from tiebreak.arrays import Ints
 from tiebreak.errors import InputError
 from tiebreak.output.files import anything, replacing
-from tiebreak.output.results import NETCDF, write_netcdf
+from tiebreak.output.results import NETCDF, begun
 from tiebreak.sweeps.grid import Tile
 from tiebreak.sweeps.simulators.base import Summary
 from tiebreak.sweeps.storage.layout import Layout
@@ -66,7 +66,9 @@ class Draft:
     def write(self, tile: Tile, summary: Summary) -> None:
         with self._writing(), NETCDF:
             # After an interruption a thread may come late, when the handle is another file's.
-            for name in self._dims if self._file.isopen() else ():
+            if not self._file.isopen():
+                return
+            for name in self._dims:
                 (dims, values), variable = summary[name], self._file[name]
                 place = (*[slice(None)] * len(dims), *tile.slices.values())
                 box = [*variable.shape[: len(dims)], *tile.sizes.values()]
@@ -99,8 +101,7 @@ class Draft:
 
 
 def _lay_out(path: Path, layout: Layout) -> None:
-    write_netcdf(layout.dataset({}), path, layout.bytes)
-    with netCDF4.Dataset(path, "r+") as file:
+    with begun(layout.dataset({}), path, layout.bytes) as file:
         for name, dtype in layout.dtypes.items():
             stored = np.dtype(np.int8) if dtype == np.bool_ else dtype
             variable = file.createVariable(name, stored, layout.dims[name], fill_value=False)

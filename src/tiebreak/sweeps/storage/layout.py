@@ -11,8 +11,11 @@ from numpy.typing import NDArray
 
 from tiebreak.errors import InputError, suggest
 from tiebreak.output.variables import __version__
+from tiebreak.sweeps.options import Options
 from tiebreak.sweeps.parts import Sweep
 from tiebreak.sweeps.simulators.base import Source, Summary
+
+_UNITS = "bytes", "kB", "MB", "GB", "TB", "PB"
 
 
 class Layout:
@@ -22,11 +25,14 @@ class Layout:
         self.sweep, self.config = sweep, (config := sweep.config)
         example = example or sweep.parts[0].example(next(config.tiles(1)))
         self.derivable = set(example)
-        for name in set(config.variables or ()) - self.derivable:
+        if unknown := set(config.variables or ()) - self.derivable:
+            name = min(unknown)
             raise InputError(f"This sweep has no variable {name!r}. {suggest(name, example)}")
-        taken = {*example, *sweep.labels, config.options.AXIS}
-        for name in {*config.grid.sizes, *config.grid.labels} & taken:
-            raise InputError(f"{name!r} has a meaning of its own in the result. Rename yours.")
+        ours = {*example, *sweep.labels, config.options.AXIS}
+        if taken := {*config.grid.sizes, *config.grid.labels}.intersection(ours):
+            raise InputError(
+                f"{min(taken)!r} has a meaning of its own in the result. Rename yours."
+            )
         if config.variables is not None:
             kept = {*config.variables, "feasible", "tally", config.options.DRAWS}
             example = {name: entry for name, entry in example.items() if name in kept}
@@ -49,17 +55,13 @@ class Layout:
         return attrs | self.added_attrs.get(name, {})
 
     def dataset(self, arrays: Mapping[str, NDArray[Any]]) -> xr.Dataset:
-        labels = tuple((dim, tuple(x)) for dim, x in self.sweep.labels.items())
-        variables = {name: (self.dims[name], x) for name, x in arrays.items()}
-        if self.config.sizes:
-            ds = xr.Dataset(variables, {dim: list(x) for dim, x in labels} | self.config.coords)
-        else:  # for one cell, building the Dataset would take as long as all the rest
-            dims = tuple((name, self.dims[name]) for name in arrays)
-            ds = _one_cell(labels, dims, tuple(self.config.grid.values)).copy()
-            for name, values in (self.config.grid.values | dict(arrays)).items():
-                ds.variables[name].data = values
-        for key, variable in ds.variables.items():
-            variable.attrs = self.attrs_of(str(key))
+        if not self.config.sizes and not self.added_attrs:
+            ds = self._one_cell(arrays)
+        else:
+            variables = {name: (self.dims[name], x) for name, x in arrays.items()}
+            ds = xr.Dataset(variables, self.sweep.labels | self.config.coords)
+            for name, variable in ds.variables.items():
+                variable.attrs = self.attrs_of(str(name))
         ds.attrs = self.attrs
         return ds.assign_coords(self.added_coords) if self.added_coords else ds
 
@@ -82,18 +84,38 @@ class Layout:
                 f"{in_units(self.bytes)} of {place}, and {in_units(room)} is free. {mend}"
             )
 
+    def _one_cell(self, arrays: Mapping[str, NDArray[Any]]) -> xr.Dataset:
+        """Building a Dataset takes as long as the rest of a lone cell, so a like one is copied."""
+        options, parameters = self.config.options, self.config.grid.values
+        # A loop may vary these, and no description depends on their values.
+        varying = {"seed": None if options.seed is None else 0, options.DRAWS: 0, "precision": 0}
+        ds = _template(
+            options.model_copy(update=varying),
+            tuple((dim, tuple(labels)) for dim, labels in self.sweep.labels.items()),
+            tuple((name, self.dims[name]) for name in arrays),
+            tuple(parameters),
+        ).copy()
+        variables = ds.variables
+        for name, values in (*parameters.items(), *arrays.items()):
+            variables[name].data = values
+        return ds
+
 
 @lru_cache(16)
-def _one_cell(
+def _template(
+    options: Options,
     labels: tuple[tuple[str, tuple[Any, ...]], ...],
     dims: tuple[tuple[str, tuple[str, ...]], ...],
     parameters: tuple[str, ...],
 ) -> xr.Dataset:
     coords: dict[str, Any] = {dim: list(x) for dim, x in labels}
     variables = {name: (d, np.zeros([len(coords[dim]) for dim in d])) for name, d in dims}
-    return xr.Dataset(variables, coords | dict.fromkeys(parameters, 0))
+    ds = xr.Dataset(variables, coords | dict.fromkeys(parameters, 0))
+    for name, variable in ds.variables.items():
+        variable.attrs = options.attributes(str(name))
+    return ds
 
 
 def in_units(size: float) -> str:
-    power = min(int(math.log10(max(size, 1))) // 3, 5)
-    return f"{size / 1000**power:,.{power > 0:d}f} {('bytes', 'kB', 'MB', 'GB', 'TB', 'PB')[power]}"
+    power = min(int(math.log10(max(size, 1))) // 3, len(_UNITS) - 1)
+    return f"{size / 1000**power:,.1f} {_UNITS[power]}" if power else f"{size:.0f} bytes"

@@ -25,9 +25,9 @@ class Reader:
         self._held: dict[str, list[int]] = {}
         for dim, labels in self.sweep.labels.items():
             stored = np.atleast_1d(ds[dim]).tolist() if dim in ds.coords else []
-            for label in set(stored) - set(labels):
+            if foreign := [label for label in stored if label not in labels]:
                 raise InputError(
-                    f"The result has a {dim} {label!r}, which its options do not give."
+                    f"The result has the {dim} {foreign[0]!r}, which its options do not give."
                 )
             self._held[dim] = [labels.index(label) for label in stored]
         draws, events = self.config.options.DRAWS, len(self.sweep.labels["event"])
@@ -66,10 +66,12 @@ class Reader:
 
     def _counts(self, tile: Tile, name: str, dims: tuple[str, ...]) -> Ints:
         values = self.rows(tile, name, dims)
-        if values.dtype.kind == "f" and not np.all(
-            np.isfinite(values) & (values == values.round())
-        ):
+        if values.dtype.kind == "f" and not _are_whole(values):
             raise InputError(
                 f"The result's {name} is not all whole numbers, as after averaging or masking."
             )
         return values.astype(np.int64)
+
+
+def _are_whole(values: NDArray[Any]) -> bool:
+    return bool(np.all(np.isfinite(values) & (values == values.round())))

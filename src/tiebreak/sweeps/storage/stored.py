@@ -31,10 +31,9 @@ class Stored:
         self.tiles = [tile for _, tile in self.sweep.tiles()]
         self._ends = np.array([tile.end for tile in self.tiles])
         self.state = state or State(self.config.size)
-        if (
-            self.state.finished not in self._ends and self.state.finished
-        ):  # tiled by another version
-            self.state = State(int(self._ends[self._ends < self.state.finished].max(initial=0)))
+        whole_tiles = int(self._ends[self._ends <= self.state.finished].max(initial=0))
+        if whole_tiles != self.state.finished:  # another version cut other tiles
+            self.state = State(whole_tiles)
         self.readable = self.state.finished
         """How many of the first cells may be read from the file."""
         self._lookup = Lookup(self.config.grid)
@@ -71,7 +70,8 @@ class Stored:
             if _twin(part, sweep) is None:
                 held, asked = part.config.options.mechanism(), new.options.mechanism()
                 differing = [key for key in held if held[key] != asked[key]]
-                key = min(differing, key=lambda key: key == new.options.AXIS)
+                # The config may list several of this one, so any other difference says more.
+                key = next((key for key in differing if key != new.options.AXIS), differing[0])
                 return f"it has {key} = {held[key]!r}, and the config has {asked[key]!r}"
         if self.ds.attrs.get(DRAWS_VERSION, 1) < self.sweep.attrs.get(DRAWS_VERSION, 1):
             return (
@@ -80,16 +80,16 @@ class Stored:
             )
         was, now = old.options, new.options
         for key, listed in was.contents().items():
-            for entry in (x for x in listed if x not in now.contents()[key]):
-                return f"it has {entry!r} in {key}, which the config leaves out"
+            if dropped := [entry for entry in listed if entry not in now.contents()[key]]:
+                return f"it has {dropped[0]!r} in {key}, which the config leaves out"
         if was.draws and now.draws and now.draws < was.draws:
             return f"it has {was.draws:,} {was.DRAWS}, and the config asks for fewer, {now.draws:,}"
         if was.precision and now.precision and now.precision > was.precision:
             return f"it has precision = {was.precision:g}, and the config asks for less"
         if lacking := Lookup(new.grid).lacking(old.grid):
             return f"it has {lacking}, which the config leaves out"
-        for extra in self.ds.keys() - Layout(self.sweep).derivable:
-            return f"it has a variable {extra!r} that the run would not write"
+        if added := self.ds.keys() - Layout(self.sweep).derivable:
+            return f"it has a variable {added.pop()!r} that the run would not write"
         whole_cells = any(part.sampler.block is None for part in sweep.parts)
         if whole_cells and self.sweep.labels["event"] != sweep.labels["event"]:
             return "its sampler would draw other numbers for other rules or comparisons"
