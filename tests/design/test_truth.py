@@ -81,9 +81,25 @@ def test_a_group_of_a_sound_table_is_doubted_only_on_strong_evidence():
         truth=np.where(row < 600, adjudicated(study).truth, study.truth)
     ).read()
     whole, row = find_design(ratings, grouped=True), ratings.cases.index.astype(int)
-    assert find_design(ratings.subset(row < 100)).unverified is not None
-    assert whole.unverified is whole.subset(row < 100).unverified is None
+    assert find_design(ratings.subset(row < 300)).unverified is not None
+    assert whole.unanimity is whole.subset(row < 300).unanimity is None
     assert whole.subset(row < 600).unverified is not None
+
+
+@pytest.mark.parametrize(("near", "dissents"), [(2, 10), (4, 3), (4, 0)])
+def test_joint_errors_that_luck_could_hide_widen_the_lead_over_the_machine(near, dissents):
+    """They are no more than the near misses, nor than the machine's dissents from all three."""
+    table = spelt_out({"111:1": 100, "000:0": 100, "110:1": 20, "100:1": near})
+    machine = np.where(np.arange(len(table.truth)) < dissents, 0, table.truth)
+    ratings, reach = table._replace(machine=machine).read(), []
+    for source in (None, "independent"):
+        ds = tb.evaluate(ratings, repeats=1, truth_source=source)
+        lead = ds.sel(against="machine", estimate="cross_validated", measure="accuracy")
+        reach.append([(lead.difference_high - lead.difference).item(), ds.gain_high[1].item()])
+    (doubted, gain), (believed, same_gain) = reach
+    hidden = 2 * min(near, dissents) / len(machine)
+    assert doubted == pytest.approx(np.hypot(believed, hidden), rel=0.01)
+    assert gain == same_gain
 
 
 def test_agreement_with_the_machine_taken_as_the_truth_of_a_log_is_marked(verdict):
@@ -137,14 +153,11 @@ def test_a_colleagues_few_answers_are_shrunk_towards_the_others():
     assert ["0" in find_design(each.read(), "study").references for each in tables] == [True, False]
 
 
-@pytest.mark.parametrize(("machine", "few", "enough"), [(True, 4, 5), (False, 7, 8)])
-def test_joint_errors_are_missed_where_enough_were_due(machine, few, enough, verdict):
+def test_joint_errors_are_missed_where_three_were_due(verdict):
     """With each two raters wrong on n cases, 3 n² / (45 + 5) should have all three wrong."""
-    found = []
-    for n in (few, enough):
-        table = spelt_out({"111:1": 99, "000:0": 99} | around(["110:1"], 15) | around(["100:1"], n))
-        found.append(verdict(table._replace(machine=table.truth + 0.5 if machine else None)))
-    assert found == ["", "agreement_taken_as_truth"]
+    others = {"111:1": 99, "000:0": 99} | around(["110:1"], 15)
+    found = [verdict(spelt_out(others | around(["100:1"], n))) for n in (0, 7, 8)]
+    assert found == ["majority_never_wrong", "never_wrong_together", "agreement_taken_as_truth"]
 
 
 def test_a_vote_is_refused_where_luck_would_have_upset_it(verdict):

@@ -15,6 +15,10 @@ def text(path="log.csv"):
     return pd.read_csv(path, dtype=str, index_col=0)
 
 
+def as_run():
+    return text().drop(columns="unused_answers")
+
+
 @pytest.fixture
 def run(cli, tmp_path, monkeypatch):
     """The command on the example, with log.csv as its log."""
@@ -76,7 +80,7 @@ def test_logged_answers_keep_their_places(run, layout):
     every = pd.read_csv("ratings.csv")
     early = every.groupby("case").cumcount() < 1
     run("--threshold 0.5")
-    expected = text()
+    expected = as_run()
     Path("log.csv").unlink()
     every[early].to_csv("ratings.csv", index=False)
     run("--threshold 0.5")
@@ -88,7 +92,7 @@ def test_logged_answers_keep_their_places(run, layout):
     }
     tables[layout].to_csv("ratings.csv", index=False)
     assert run("--threshold 0.5").exit_code == 0
-    pd.testing.assert_frame_equal(text(), expected)
+    pd.testing.assert_frame_equal(as_run(), expected)
 
 
 def test_a_log_of_format_1_carries_on(run):
@@ -145,7 +149,7 @@ def test_a_blind_list_with_anything_typed_in_it_is_never_replaced(run, typed):
 
 def test_a_few_changed_answers_or_scores_change_no_decision(run):
     run("--threshold 0.5")
-    before, ratings, cases = text(), pd.read_csv("ratings.csv"), text("cases.csv")
+    before, ratings, cases = as_run(), pd.read_csv("ratings.csv"), text("cases.csv")
     ratings.loc[ratings.case == "c003", "decision"] ^= 1
     ratings.to_csv("ratings.csv", index=False)
     cases.loc["c004", "machine"] = "0.01"
@@ -155,7 +159,7 @@ def test_a_few_changed_answers_or_scores_change_no_decision(run):
         "answers for 1 case, such as 'c003'" in summary
         and "scores for 1 case, such as 'c004'" in summary
     )
-    pd.testing.assert_frame_equal(text(), before)
+    pd.testing.assert_frame_equal(as_run(), before)
     cases.assign(machine=cases.machine.astype(float) * 100).to_csv("cases.csv")
     refused(run, "--threshold 0.5", "other scores")
 

@@ -1,6 +1,7 @@
 """Roles, named raters, several machines, triage and advice, and the policy that carries them."""
 
 import json
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,25 @@ def test_answers_take_the_places_that_they_fit(rule, answers, outcome, used):
     row = tb.decide(one_case(answers), 0.5, rule).iloc[0]
     assert (row.next_role if row.decision == "needs_human" else row.decision) == outcome
     assert row.filter(like="rater_").dropna().tolist() == used.split()
+
+
+def test_the_first_answers_that_fit_are_two_seniors_less_often_than_assignments_are():
+    """With 2 seniors and 2 juniors, that is so in 1 order of 6, and in 1 assignment of 3."""
+    study = studies.study(np.random.default_rng(0), 100, (2, 2, 0.4, 0.4), machine_noise=1.5)
+    roles = dict(zip(["r00", "r01", "r02", "r03"], ROLES.values(), strict=True))
+    ratings = tb.read_ratings(*study.tables(), roles=roles)
+    rules = ["H+M+senior:2", "senior+M+senior:2", "junior+M+senior:2"]
+    anyone, senior, junior = tb.evaluate(ratings, rules, threshold=0.5).cv_accuracy.values
+    every_order, fitting = [], []
+    for order in map(np.array, permutations(range(4))):
+        turned = ratings.answers_at(np.argsort(order.argsort()[ratings.rater], kind="stable"))
+        log = tb.decide(turned, 0.5, rules[0])
+        every_order.append(np.mean(log.decision == log.truth))
+        fitting += every_order[-1:] if order[1] >= 2 else []
+    assert senior > junior + 0.01
+    assert np.mean(fitting) == pytest.approx(anyone)
+    assert anyone == pytest.approx((senior + 2 * junior) / 3)
+    assert np.mean(every_order) == pytest.approx((senior + 5 * junior) / 6)
 
 
 def test_a_logged_answer_keeps_its_place_when_another_would_fit_better():

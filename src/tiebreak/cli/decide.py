@@ -39,7 +39,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@reads_ratings(without=("coin_toss", "weight"), defaults=_as_the_policy_reads)
+@reads_ratings(without=("coin_toss",), defaults=_as_the_policy_reads)
 @click.option("--policy", type=_FILE, help="Run a policy.json from advise or evaluate.")
 @click.option("--rule", help="A name, or such as H+M+senior:2.  [default: hct]")
 @click.option(

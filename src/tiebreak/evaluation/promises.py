@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy.special import ndtri
 
 from tiebreak.errors import InputError, option
 from tiebreak.output.files import PathLike
@@ -28,6 +29,8 @@ _WORDS = {
     "cost": ("humans a case", "{:.2f}"),
 }
 _MORE_IS_BETTER = ("accuracy", "tpr")
+_ENDS = ("", "_low", "_high")
+_TAIL = 0.025  # beyond each end of an interval
 
 
 @finding(Severity.RESULT)
@@ -49,7 +52,8 @@ def promises(
 
 
 def read_policy(policy: Policy | PathLike | xr.Dataset, settings: Settings) -> Policy:
-    for name in [*settings.cuts, *["top"] * (settings.top is not None)]:
+    if settings.cuts or settings.top is not None:
+        name = next(iter(settings.cuts), "top")
         raise InputError(f"the policy sets the cut-offs and the raters. Leave out {option(name)}.")
     return Policy.given(policy)
 
@@ -137,25 +141,28 @@ def promise_of(rates: Mapping[str, Level]) -> dict[str, float]:
 def beside_promise(
     rates: Mapping[str, Level], promised: Mapping[str, float]
 ) -> tuple[dict[str, Any], list[Finding]]:
-    """A shortfall is clear if it passes the noise of the study and that of the log together."""
-    names = [name for name in rates if name in promised]
-    if not names:
+    """The variables and the finding that compare them."""
+    promise = {name: promised[name] for name in rates if name in promised}
+    if not promise:
         return {}, []
     found = promise_of(rates)
-    delivered = {name: [found[name + end] for end in ("", "_low", "_high")] for name in names}
-    short = []
-    for name in names:
-        better, worse = ("_high", "_low") if name in _MORE_IS_BETTER else ("_low", "_high")
-        gap = (promised[name] - found[name]) * (1 if name in _MORE_IS_BETTER else -1)
-        noise = found[name + better] - found[name]
-        if gap > np.hypot(noise, promised.get(name + worse, promised[name]) - promised[name]):
-            short.append(name)
-    variables = {
-        "promise": names,
-        "promised": ("promise", [promised[name] for name in names]),
-        **{
-            f"delivered{end}": ("promise", [found[name + end] for name in names])
-            for end in ("", "_low", "_high")
-        },
+    delivered = {name: [found[name + end] for end in _ENDS] for name in promise}
+    short = [name for name in promise if _falls_short(name, found, promised, len(promise))]
+    variables: dict[str, Any] = {
+        "promise": list(promise),
+        "promised": ("promise", list(promise.values())),
     }
-    return variables, [promises(delivered, {name: promised[name] for name in names}, short)]
+    for end in _ENDS:
+        variables[f"delivered{end}"] = "promise", [found[name + end] for name in promise]
+    return variables, [promises(delivered, promise, short)]
+
+
+def _falls_short(
+    rate: str, found: Mapping[str, float], promised: Mapping[str, float], rates: int
+) -> bool:
+    """By more than the noise of the study and the log together, in any of so many `rates`."""
+    better, worse, sign = ("_high", "_low", 1) if rate in _MORE_IS_BETTER else ("_low", "_high", -1)
+    in_log = found[rate + better] - found[rate]
+    in_study = promised.get(rate + worse, promised[rate]) - promised[rate]
+    noise = np.hypot(in_log, in_study) * ndtri(_TAIL / rates) / ndtri(_TAIL)  # Bonferroni
+    return bool(sign * (promised[rate] - found[rate]) > noise)

@@ -1,7 +1,7 @@
 """Running a rule on live cases.
 
-instructions say what to run, places who answers where, and settling what follows. columns turn that
-into the log, which log reads back and carrying joins to the next run's table.
+`instructions` say what to run, `staff` and `places` who answers where, and `settling` what follows.
+`columns` turn that into the log, which `logbook` reads back and `carrying` joins to the next table.
 """
 
 from tiebreak.live.blind import next_cases

@@ -8,10 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from tiebreak.errors import InputError
-from tiebreak.live.columns import NEEDS_HUMAN, RATER, as_codes
-from tiebreak.live.log import read_text_table
-from tiebreak.live.places import EMPTY, Staff
+from tiebreak.live.cells import EMPTY, as_codes
+from tiebreak.live.columns import NEEDS_HUMAN, RATER
+from tiebreak.live.logbook import read_text_table
+from tiebreak.live.staff import Staff
 from tiebreak.rules.agents import HUMAN
+from tiebreak.tables import extras
 from tiebreak.tables.policy import BLANK, EVERY_CASE, Policy, Procedure
 from tiebreak.tables.ratings import Ratings, expect_ratings, plain
 from tiebreak.tables.reading.cells import tidy
@@ -54,6 +56,8 @@ def _for_rater(waiting: pd.DataFrame, ratings: Ratings, rater: str) -> pd.Index:
     wanted = ~waiting.index.isin(ratings.cases.index[answered])
     for column in filter(RATER.fullmatch, waiting.columns):
         wanted &= np.asarray(waiting[column] != rater)
+    if extras.UNUSED in waiting:
+        wanted &= ~extras.lists(waiting[extras.UNUSED], rater)
     if not len(waiting):
         return waiting.index
     if "policy" in waiting.attrs:
@@ -68,9 +72,9 @@ def _for_rater(waiting: pd.DataFrame, ratings: Ratings, rater: str) -> pd.Index:
             if plain(name) == plain(policy.by)
         )
     roles = waiting.get("next_role", pd.Series(HUMAN, waiting.index)).fillna(HUMAN)
-    names = ratings.raters.append(pd.Index([rater]).difference(ratings.raters))
+    ratings = extras.with_raters(ratings, pd.Index([rater]))
     for name, procedure in policy.groups.items():
-        staff = Staff.of(ratings, policy, procedure, names)
+        staff = Staff.of(ratings, policy, procedure)
         wanted &= np.asarray((group != name) | roles.isin(staff.open_to(rater)))
     return waiting.index[wanted]
 

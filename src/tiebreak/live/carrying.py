@@ -1,23 +1,23 @@
 """Carrying on from a log: what it holds stands, and nothing may change its decisions unnoticed."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.errors import InputError, option
-from tiebreak.live.columns import as_codes, differ
-from tiebreak.live.log import Log
-from tiebreak.live.places import EMPTY
+from tiebreak.live.cells import EMPTY, Codes, differ
+from tiebreak.live.logbook import Logbook, Part
 from tiebreak.live.settling import Docket
 from tiebreak.output.findings import Finding, Severity, finding
+from tiebreak.tables import extras
 from tiebreak.tables.policy import Procedure
 from tiebreak.tables.ratings import Ratings
 
 MOST_CHANGED = 0.5
 """Up to this share of changed answers or scores are corrections. More are another reading."""
+_SAME_CUT, _SAME_SCORE = 1e-14, 1e-6  # a spreadsheet keeps 15 digits, and a float32 seven
 
 
 @finding(Severity.WARNING)
@@ -28,54 +28,83 @@ def log_stands(what: str, count: int, example: str) -> str:
     )
 
 
-def with_logged(
-    docket: Docket, ratings: Ratings, log: Log, alone: bool
-) -> tuple[Docket, list[Finding]]:
-    """A docket with no answers yet, given those of the log and the scores that they met.
+def with_unused(ratings: Ratings, log: Logbook) -> Ratings:
+    """The table with the log's raters, and with its unused answers where it has only what is new.
 
-    `alone` says that its procedure is for every case, and so for those that only the log has.
+    A table that still has a case's first logged answer is taken to have all that stand.
     """
+    ratings = extras.with_raters(ratings, log.raters)
+    if extras.UNUSED not in log.cells:
+        return ratings
+    first = np.full(len(ratings.cases), EMPTY, np.int32)
+    for part in log.parts:
+        if part.docket.rule.humans:
+            here = part.case != EMPTY
+            first[part.case[here]] = part.docket.answers.rater[0, here]
+    row = np.full(len(first), EMPTY)
+    row[log.case[log.case != EMPTY]] = np.flatnonzero(log.case != EMPTY)
+    row[ratings.case[first[ratings.case] == ratings.rater]] = EMPTY
+    cells = log.cells[extras.UNUSED].array.take(row, allow_fill=True)
+    return extras.with_listed(ratings, pd.Series(cells), before=True)
+
+
+def fill_from_log(docket: Docket, members: Bools, log: Logbook, alone: bool) -> list[Finding]:
+    """Give an empty docket the log's answers, and the scores that they met.
+
+    `members` are its cases among the table's. `alone` says that its procedure is for every case,
+    and so for those that only the log has.
+    """
+    position = np.append(np.where(members, members.cumsum() - 1, EMPTY), EMPTY)
     findings: list[Finding] = []
-    rater, answer, unaided = docket.rater.copy(), docket.answer.copy(), docket.unaided.copy()
-    scores = docket.scores.copy()
-    probabilities = None if docket.probabilities is None else docket.probabilities.copy()
-    for logged in log.dockets:
-        position = as_codes(logged.cases, docket.cases)
-        old = np.flatnonzero(position != EMPTY)
-        new = position[old]
-        if len(old) or alone:
-            _refuse_other_settings(logged, docket, log)
-        if not len(old):
-            continue
-        rater[:, new], answer[:, new] = logged.rater[:, old], logged.answer[:, old]
-        unaided[:, new] = logged.unaided[:, old]
-        begun = (logged.rater[:, old] != EMPTY).any(axis=0) | log.settled(logged)[old]
-        for row, before in zip(scores, logged.scores[:, old], strict=True):
-            stands = ~np.isnan(before) & (begun | np.isnan(row[new]))
-            if len(docket.labels) == 2:
-                _refuse_other_flip(before, row[new], log)
-            findings += _changes(
-                "scores", *_rescored(before, row[new], stands), docket.cases, new, log
-            )
-            row[new[stands]] = before[stands]
-        if probabilities is not None and logged.probabilities is not None:
-            kept = ~np.isnan(logged.scores[0, old]) & (begun | np.isnan(docket.scores[0, new]))
-            probabilities[new[kept]] = logged.probabilities[old[kept]]
-    docket = replace(
-        docket,
-        rater=rater,
-        answer=answer,
-        unaided=unaided,
-        scores=scores,
-        probabilities=probabilities,
-    )
-    return docket, findings + _changes(
-        "answers", *_reanswered(docket, ratings), docket.cases, ratings.case.astype(int), log
-    )
+    for part in log.parts:
+        rows = np.flatnonzero(position[part.case] != EMPTY)
+        if len(rows) or alone:
+            _refuse_other_settings(part.docket, docket, log)
+        if len(rows):
+            cases = position[part.case[rows]]
+            ours, logged = docket.answers, part.docket.answers
+            ours.rater[:, cases] = logged.rater[:, rows]
+            ours.label[:, cases] = logged.label[:, rows]
+            ours.unaided[:, cases] = logged.unaided[:, rows]
+            findings += _keep_scores(docket, cases, part, rows, log)
+    return findings
+
+
+def _keep_scores(
+    docket: Docket, cases: Ints, part: Part, rows: Ints, log: Logbook
+) -> list[Finding]:
+    """A logged score stands once its case has begun, and until then only if there is no other."""
+    logged, findings = part.docket, []
+    begun = ((logged.answers.rater != EMPTY).any(axis=0) | part.settled)[rows]
+    for machine, scores in enumerate(docket.scores):
+        before, now = logged.scores[machine, rows], scores[cases]
+        if len(docket.labels) == 2:
+            _refuse_other_flip(before, now, log)
+        stands = ~np.isnan(before) & (begun | np.isnan(now))
+        compared = stands & ~np.isnan(now)
+        changed = compared & ~np.isclose(before, now, rtol=_SAME_SCORE, atol=0)
+        findings += _changes("scores", docket.cases, cases[changed], compared.sum(), log)
+        scores[cases[stands]] = before[stands]
+        if machine == 0 and docket.probabilities is not None and logged.probabilities is not None:
+            docket.probabilities[cases[stands]] = logged.probabilities[rows[stands]]
+    return findings
+
+
+def logged_answers(docket: Docket, ratings: Ratings, log: Logbook) -> tuple[Bools, list[Finding]]:
+    """Which of the table's answers the docket has, and whether any are not as they were."""
+    logged, changed, compared = np.zeros(len(ratings.case), bool), [ratings.case[:0]], 0
+    for rater, unaided in zip(docket.answers.rater, docket.answers.unaided, strict=True):
+        theirs = np.flatnonzero(rater[ratings.case] == ratings.rater)
+        logged[theirs] = True
+        case = ratings.case[theirs]
+        said = unaided[case]
+        changed.append(case[(said != EMPTY) & (said != ratings.decision[theirs])])
+        compared += int(np.count_nonzero(said != EMPTY))
+    return logged, _changes("answers", docket.cases, np.concatenate(changed), compared, log)
 
 
 def with_user_cells(
-    about: pd.DataFrame, log: Log, overwrite: bool
+    about: pd.DataFrame, log: Logbook, overwrite: bool
 ) -> tuple[pd.DataFrame, list[Finding]]:
     """The columns that describe the cases, with whatever the user has typed into the log's."""
     findings, about = [], about.copy()
@@ -93,9 +122,9 @@ def with_user_cells(
     return about, findings
 
 
-def refuse_to_drop(log: Log, gone: Bools, about: pd.DataFrame) -> None:
+def refuse_to_drop(log: Logbook, about: pd.DataFrame) -> None:
     """Starting again drops the cases that only the log has, but nothing that a user typed."""
-    for name, cells in log.about[gone].items():
+    for name, cells in log.about[log.case == EMPTY].items():
         if (name == "truth" or name not in about) and cells.notna().any():
             raise InputError(
                 f"{log.name} holds {name!r} for cases that the table lacks, such as "
@@ -103,14 +132,14 @@ def refuse_to_drop(log: Log, gone: Bools, about: pd.DataFrame) -> None:
             )
 
 
-def _refuse(log: Log, reason: str) -> None:
+def _refuse(log: Logbook, reason: str) -> None:
     raise InputError(
         f"{log.name} {reason}, so its settled decisions could change. Run it as before, or decide "
         f"every case afresh with {option('overwrite', True)}."
     )
 
 
-def _refuse_other_settings(logged: Docket, now: Docket, log: Log) -> None:
+def _refuse_other_settings(logged: Docket, now: Docket, log: Logbook) -> None:
     before, after = logged.procedure, now.procedure
     if logged.rule.written != now.rule.written or len(before.machines) != len(after.machines):
         _refuse(log, f"was kept with {option('rule', before.rule)}, and this is {after.rule!r}")
@@ -118,14 +147,8 @@ def _refuse_other_settings(logged: Docket, now: Docket, log: Log) -> None:
         if old.flipped != new.flipped and log.records_flips:
             given = "with" if old.flipped else "without"
             _refuse(log, f"was kept {given} {option('flip_machine', True)}")
-    settings = zip(_cuts(before), _cuts(after), strict=True)
-    for (name, old_cut), (_, new_cut) in settings:
-        # A spreadsheet keeps fifteen digits.
-        same = old_cut == new_cut or (
-            None not in (old_cut, new_cut)
-            and math.isclose(old_cut or 0, new_cut or 0, rel_tol=1e-14)
-        )
-        if not same:
+    for (name, old_cut), (_, new_cut) in zip(_cuts(before), _cuts(after), strict=True):
+        if not _same_cut(old_cut, new_cut):
             given = (
                 f"without {option(name)}" if old_cut is None else f"with {option(name, old_cut)}"
             )
@@ -135,41 +158,31 @@ def _refuse_other_settings(logged: Docket, now: Docket, log: Log) -> None:
         _refuse(log, f"was kept with the chosen raters of a {option('policy')}")
 
 
+def _same_cut(old: float | None, new: float | None) -> bool:
+    if old is None or new is None:
+        return old is new
+    return math.isclose(old, new, rel_tol=_SAME_CUT)
+
+
 def _cuts(procedure: Procedure) -> list[tuple[str, float | None]]:
     thresholds = [("threshold", machine.threshold) for machine in procedure.machines]
     return [*thresholds, ("low", procedure.low), ("high", procedure.high)]
 
 
-def _refuse_other_flip(before: Floats, now: Floats, log: Log) -> None:
+def _refuse_other_flip(before: Floats, now: Floats, log: Logbook) -> None:
     """For logs of format 1, which do not say."""
     telling = np.abs(before * now) > 0
     if telling.any() and np.allclose(before[telling], -now[telling]):
         _refuse(log, f"has the negatives of these scores (see {option('flip_machine', True)})")
 
 
-def _rescored(before: Floats, now: Floats, stands: Bools) -> tuple[Bools, Bools]:
-    compared = stands & ~np.isnan(now)
-    return compared, compared & ~np.isclose(before, now, rtol=1e-6, atol=0)
-
-
-def _reanswered(docket: Docket, ratings: Ratings) -> tuple[Bools, Bools]:
-    """Which of the table's answers are in the docket, and which of those are not as they were."""
-    compared, changed = np.zeros((2, len(ratings.case)), bool)
-    for rater, unaided in zip(docket.rater, docket.unaided, strict=True):
-        logged = np.flatnonzero(
-            np.where(unaided == EMPTY, EMPTY, rater)[ratings.case] == ratings.rater
-        )
-        compared[logged] = True
-        changed[logged] = unaided[ratings.case[logged]] != ratings.decision[logged]
-    return compared, changed
-
-
 def _changes(
-    what: str, compared: Bools, changed: Bools, cases: pd.Index, case: Ints, log: Log
+    what: str, cases: pd.Index, changed: Ints | Codes, compared: int, log: Logbook
 ) -> list[Finding]:
-    if not changed.any():
+    """`changed` has the case of each answer or score that is not as it was."""
+    if not len(changed):
         return []
-    example = cases[case[changed.argmax()]]
-    if changed.sum() > MOST_CHANGED * compared.sum():
+    example = cases[changed.min()]
+    if len(changed) > MOST_CHANGED * compared:
         _refuse(log, f"has other {what} than the table for most cases, such as {example!r}")
-    return [log_stands(what, len(np.unique(case[changed])), example)]
+    return [log_stands(what, len(np.unique(changed)), example)]

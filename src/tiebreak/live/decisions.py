@@ -1,35 +1,33 @@
 """Running a rule on live cases: what is settled, and what waits for whom."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from tiebreak.arrays import Bools
+from tiebreak.arrays import Bools, Ints
 from tiebreak.errors import InputError, option
 from tiebreak.live import carrying, instructions
-from tiebreak.live.columns import (
-    NEEDS_HUMAN,
-    OWN,
-    WAITING,
-    as_codes,
-    as_text,
-    suffixes_of,
-    write_columns,
-)
+from tiebreak.live.cells import EMPTY, as_codes, as_column, as_text
+from tiebreak.live.columns import OWN, WAITING, machine_suffixes, write_columns
 from tiebreak.live.instructions import Thresholds
-from tiebreak.live.log import Log
-from tiebreak.live.places import EMPTY, Staff, fill_places
-from tiebreak.live.settling import Docket
+from tiebreak.live.logbook import Logbook
+from tiebreak.live.places import by_case, fill_places
+from tiebreak.live.settling import Answers, Docket, settle
+from tiebreak.live.staff import Staff
 from tiebreak.live.text import about_machines, about_raters
 from tiebreak.output.files import PathLike
 from tiebreak.output.findings import Finding, encode
-from tiebreak.rules import Kind, RuleLike
+from tiebreak.rules import RuleLike
+from tiebreak.tables import extras
 from tiebreak.tables.policy import BLANK, EVERY_CASE, Policy, Procedure
-from tiebreak.tables.ratings import Ratings, expect_ratings, plain
+from tiebreak.tables.ratings import ABSTAINED, Ratings, expect_ratings, plain
 from tiebreak.tables.reading import read_ratings
 from tiebreak.tables.reading.formats import Source
+from tiebreak.tables.recorded import Labels
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -78,30 +76,24 @@ def decide(
         if given := [name for name, value in settings.items() if value is not None]:
             raise InputError(f"a policy has its own settings. Leave out {option(given[0])}.")
         policy = Policy.given(policy)
-    ratings = _read(ratings, cases, policy)
-    log = None if earlier is None else Log.read(earlier, ratings.classes, ratings.raters)
+    ratings = extras.with_unused(_read(ratings, cases, policy))
+    log = None if earlier is None else Logbook.read(earlier, ratings)
     state = None if overwrite else log
+    if state is not None:
+        ratings = carrying.with_unused(ratings, state)
     policy = policy or instructions.from_options(ratings, rule, threshold, low, high, state)
 
-    findings: list[Finding] = []
-    parts = []
-    for group, members in _groups(ratings, policy):
-        table = ratings if members.all() else ratings.subset(members)
-        part, found = _decide_group(table, policy, group, state)
-        parts.append(part)
-        findings += found
-    decided = parts[0] if len(parts) == 1 else _stacked(parts).reindex(ratings.cases.index)
-    about = _about_cases(ratings, set(decided.columns))
+    decided, findings = _decide_groups(by_case(ratings), policy, state)
+    about = _about_cases(ratings, policy, taken=set(decided.columns))
     if log is not None:
-        gone = as_codes(log.cells.index, decided.index) == EMPTY
         if overwrite:
-            carrying.refuse_to_drop(log, gone, about)
+            carrying.refuse_to_drop(log, about)
         about, found = carrying.with_user_cells(about, log, overwrite)
         findings += found
         if clash := [name for name in about if name in decided]:
             raise InputError(f"this rule writes a column {clash[0]!r}. Rename that of {log.name}.")
     decided = pd.concat([decided, about], axis=1)
-    if state is not None and gone.any():
+    if state is not None and (gone := state.case == EMPTY).any():
         decided = _stacked([decided, _typed(state.cells[gone], decided)]).sort_index()
     decided.attrs = {"policy": policy.model_dump_json(), "findings": encode(findings)}
     return decided
@@ -145,31 +137,33 @@ def _groups(ratings: Ratings, policy: Policy) -> Iterator[tuple[str, Bools]]:
             yield name, members
 
 
-def _decide_group(
-    ratings: Ratings, policy: Policy, group: str, log: Log | None
+def _decide_groups(
+    ratings: Ratings, policy: Policy, log: Logbook | None
 ) -> tuple[pd.DataFrame, list[Finding]]:
-    procedure = policy.groups[group]
-    staff = Staff.of(ratings, policy, procedure, None if log is None else log.raters)
     labels = ratings.classes if log is None else log.labels
-    docket = _empty_docket(ratings, procedure, staff, labels, suffixes_of(procedure, policy))
-    findings: list[Finding] = []
-    if log is not None:
-        docket, findings = carrying.with_logged(docket, ratings, log, alone=policy.by is None)
-    filled = fill_places(ratings, staff, docket.rater)
-    for turn, (place, answers) in enumerate(zip(staff.places, filled, strict=True)):
-        cases = np.flatnonzero(answers != EMPTY)
-        answers = answers[cases]
-        advised = place.kind is Kind.ADVISED and ratings.assisted is not None
-        docket.rater[turn, cases] = ratings.rater[answers]
-        docket.unaided[turn, cases] = ratings.decision[answers]
-        docket.answer[turn, cases] = np.asarray(ratings.assisted if advised else ratings.decision)[
-            answers
-        ]
-    decided = write_columns(docket, staff.roles)
-    if not staff.has_place.all():
-        waits = np.asarray(decided["decision"] == NEEDS_HUMAN)
-        findings += about_raters(ratings, staff, waits, procedure.raters is not None)
-    return decided, [*findings, *about_machines(docket, group)]
+    suffixes, parts, findings = machine_suffixes(policy), [], []
+    for group, members in _groups(ratings, policy):
+        table, procedure = (
+            ratings if members.all() else ratings.subset(members),
+            policy.groups[group],
+        )
+        staff = Staff.of(table, policy, procedure)
+        docket = _empty_docket(table, procedure, staff, labels, suffixes[group])
+        logged = np.zeros(len(table.case), bool)
+        if log is not None:
+            findings += carrying.fill_from_log(docket, members, log, alone=policy.by is None)
+            logged, found = carrying.logged_answers(docket, table, log)
+            findings += found
+        filled = fill_places(table, staff, docket.answers.rater, ~logged)
+        _enter(docket.answers, table, filled, staff.advised)
+        settled = settle(docket)
+        columns = write_columns(docket, settled, staff.roles)
+        if (unused := _unused(table, staff, docket.answers, settled.humans_used)).any():
+            columns[extras.UNUSED] = extras.listed(replace(table, classes=labels), unused)
+        parts.append(pd.DataFrame(columns, index=docket.cases, copy=False))
+        findings += about_raters(table, staff, settled.needs_human, procedure.raters is not None)
+        findings += about_machines(docket, group)
+    return parts[0] if len(parts) == 1 else _stacked(parts).reindex(ratings.cases.index), findings
 
 
 def _empty_docket(
@@ -179,29 +173,36 @@ def _empty_docket(
     labels: tuple[str, ...],
     suffixes: list[str],
 ) -> Docket:
-    rule, size = staff.rule, len(ratings.cases)
-    scores = np.reshape(
-        [instructions.scores_of(m, ratings) for m in procedure.machines], (-1, size)
-    )
+    rule, cases = staff.rule, ratings.cases.index
+    scores = np.array([instructions.scores_of(each, ratings) for each in procedure.machines])
+    scores = scores.reshape(-1, len(cases))
     instructions.check(procedure, rule, ratings, scores)
-    probabilities = None
+    chances = None
     if rule.has_triage and rule.classes > 2:
-        probabilities = instructions.probabilities_of(procedure.machines[0], ratings, len(labels))
-    rater, answer, unaided = np.full((3, rule.humans, size), EMPTY)
-    cases, names = ratings.cases.index, staff.names
-    return Docket(
-        procedure,
-        rule,
-        labels,
-        cases,
-        names,
-        rater,
-        answer,
-        unaided,
-        scores,
-        suffixes,
-        probabilities,
-    )
+        chances = instructions.probabilities_of(procedure.machines[0], ratings, len(labels))
+    answers = Answers.none(rule.humans, len(cases))
+    return Docket(procedure, rule, labels, cases, staff.names, answers, scores, suffixes, chances)
+
+
+def _enter(answers: Answers, ratings: Ratings, filled: Ints, advised: Bools) -> None:
+    """Copy the table's answers into the places that they have `filled`."""
+    for turn, positions in enumerate(filled):
+        cases = np.flatnonzero(positions != EMPTY)
+        given = positions[cases]
+        answers.rater[turn, cases] = ratings.rater[given]
+        answers.label[turn, cases] = answers.unaided[turn, cases] = ratings.decision[given]
+        if advised[turn] and ratings.assisted is not None:
+            answers.label[turn, cases] = ratings.assisted[given]
+
+
+def _unused(ratings: Ratings, staff: Staff, answers: Answers, humans_used: Labels) -> Bools:
+    """By answer."""
+    unused: Bools = ratings.decision != ABSTAINED
+    if staff.not_human.any():
+        unused &= ~staff.not_human[ratings.rater]
+    for turn, rater in enumerate(answers.rater):
+        unused &= np.where(turn < humans_used, rater, EMPTY)[ratings.case] != ratings.rater
+    return unused
 
 
 def _stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
@@ -216,12 +217,17 @@ def _typed(cells: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
     return cells.astype({name: like[name].dtype for name in cells if name in like})
 
 
-def _about_cases(ratings: Ratings, taken: set[str]) -> pd.DataFrame:
-    """The other columns of the cases, so that a later evaluation finds its groups and truth."""
+def _about_cases(ratings: Ratings, policy: Policy, taken: set[str]) -> pd.DataFrame:
+    """The other columns of the cases, for a later evaluation: groups, weights and the truth."""
     reserved = {*taken, "case", "truth", *map(plain, ratings.machines)}
     kept = [c for c in ratings.cases if plain(c) not in reserved and not OWN.fullmatch(plain(c))]
-    about = ratings.cases[kept]
-    truth = ratings.cases["truth"]
-    if truth.notna().any():
-        about = about.assign(truth=as_text(ratings.classes, truth.fillna(EMPTY).to_numpy()))
-    return about
+    about = {name: ratings.cases[name].array for name in kept}
+    if ratings.weight is not None:
+        about[extras.WEIGHT] = as_column(pa.array(ratings.weight).cast(pa.string()))
+    elif weights := [name for name in kept if plain(name) in policy.weight_columns]:
+        about[extras.WEIGHT] = about[weights[0]]
+    truth = ratings.cases["truth"].to_numpy()
+    if not np.isnan(truth).all():
+        codes = np.nan_to_num(truth, nan=EMPTY).astype(int)
+        about["truth"] = as_column(as_text(ratings.classes, codes))
+    return pd.DataFrame(about, index=ratings.cases.index, copy=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from tiebreak.live.blind import is_bare_list
-from tiebreak.live.log import read_cells
+from tiebreak.live.logbook import read_cells
 from tiebreak.output import files
 from tiebreak.output.csv import as_csv
 from tiebreak.rules import Rule

@@ -8,8 +8,9 @@ import pandas as pd
 from tiebreak import checks
 from tiebreak.arrays import Floats
 from tiebreak.errors import InputError, command, option, suggest
-from tiebreak.live.columns import as_numbers
-from tiebreak.live.log import Log
+from tiebreak.live.cells import as_numbers
+from tiebreak.live.logbook import Logbook
+from tiebreak.live.settling import asks_machine
 from tiebreak.rules import Kind, Rule, RuleLike
 from tiebreak.rules.agents import MACHINE
 from tiebreak.tables.policy import EVERY_CASE, Machine, Policy, Procedure
@@ -26,25 +27,25 @@ def from_options(
     threshold: Thresholds | None,
     low: float | None,
     high: float | None,
-    log: Log | None,
+    log: Logbook | None,
 ) -> Policy:
     """A threshold or a band goes with a rule and a flip. Without one, the log's settings hold."""
     flipped = set(ratings.flipped)
     logged = None
     if log is not None and threshold is None and low is None and high is None:
-        if len(log.dockets) > 1:
+        if len(log.parts) > 1:
             raise InputError(f"{log.name} has settings for each group. Give {option('policy')}.")
-        logged = log.dockets[0].procedure
-        rule = rule or logged.rule
+        logged = log.parts[0].docket
+        rule = rule or logged.procedure.rule
     declared = [] if ratings.roles is None else ratings.roles["role"].unique()
-    humans = [*declared, *map(as_role, ratings.raters if log is None else log.raters)]
+    humans = [*declared, *map(as_role, ratings.raters.tolist())]
     bound = Rule.parse(rule or "hct").for_team(humans, ratings.machines, len(ratings.classes))
     columns = _machine_columns(bound, ratings)
-    if log is not None and logged is not None and log.dockets[0].rule.written == bound.written:
-        before = dict(zip(columns, logged.machines, strict=False))
+    if logged is not None and logged.rule.written == bound.written:
+        before = dict(zip(columns, logged.procedure.machines, strict=False))
         threshold = {c: m.threshold for c, m in before.items() if m.threshold is not None}
         flipped |= {column for column, machine in before.items() if machine.flipped}
-        low, high = logged.low, logged.high
+        low, high = logged.procedure.low, logged.procedure.high
     thresholds = _thresholds(bound, columns, threshold, ratings)
     procedure = Procedure(
         rule=bound.name,
@@ -77,7 +78,7 @@ def check(procedure: Procedure, rule: Rule, ratings: Ratings, scores: Floats) ->
     if low is not None and high is not None and low > high:
         raise InputError(f"{option('low', low)} is above {option('high', high)}. Exchange them.")
     for machine, given in zip(procedure.machines, scores, strict=True):
-        as_verdicts = rule.classes == 2 and machine.threshold is None and _votes(rule)
+        as_verdicts = rule.classes == 2 and machine.threshold is None and asks_machine(rule)
         if as_verdicts and not np.isin(given[~np.isnan(given)], (0, 0.5, 1)).all():
             raise InputError(
                 f"{machine.column!r} holds scores, and the policy was made for verdicts, which are "
@@ -98,22 +99,22 @@ def scores_of(machine: Machine, ratings: Ratings) -> Floats:
     given = _as_numbers(ratings, column)
     if len(ratings.classes) > 2:
         return given
-    verdicts = column in ratings.verdicts
+    are_verdicts = column in ratings.verdicts
     if column in ratings.flipped:
         if not machine.flipped:
             raise InputError(f"the policy does not flip {column!r}. Read it without a flip.")
-        given = verdicts - given
+        given = 1 - given if are_verdicts else -given
     if not is_on_scale(given, machine.scale):
         raise InputError(
             f"the scores in {column!r} run from {np.nanmin(given):.4g} to {np.nanmax(given):.4g}, "
             f"and the policy was made for another scale, {machine.scale[0]:.4g} to "
             f"{machine.scale[-1]:.4g}. Convert them, or make a new policy with {command('advise')}."
         )
-    as_verdicts = machine.threshold is None and not machine.scale
     if not machine.flipped:
         return given
-    exchanged = verdicts and (as_verdicts or (machine.threshold or 0) > 0)
-    return exchanged - given
+    # A flip exchanges verdicts, unless the cut-off was chosen for negated scores that look so.
+    for_scores = bool(machine.scale) if machine.threshold is None else machine.threshold <= 0
+    return 1 - given if are_verdicts and not for_scores else 0 - given
 
 
 def probabilities_of(machine: Machine, ratings: Ratings, labels: int) -> Floats:
@@ -156,10 +157,6 @@ def _as_numbers(ratings: Ratings, column: str) -> Floats:
     raise InputError(f"read the table with {option('machine', column)}, or pass its path.")
 
 
-def _votes(rule: Rule) -> bool:
-    return any(agent.kind is Kind.MACHINE for agent in rule.agents)
-
-
 def _reads_scores(rule: Rule) -> bool:
     return any(not agent.is_human for agent in rule.agents)
 
@@ -194,8 +191,8 @@ def _thresholds(
         given = {} if threshold is None else dict.fromkeys(scored or columns, threshold)
     if rule.classes > 2:
         return {}
-    for column in scored if _votes(rule) else ():
-        if column not in given or given[column] != given[column]:
+    for column in scored if asks_machine(rule) else ():
+        if column not in given or pd.isna(given[column]):
             raise InputError(
                 f"the rule {rule.name!r} needs {option('threshold')}, the score above which "
                 f"{column!r} says positive. {command('evaluate')} finds it from cases whose truth "

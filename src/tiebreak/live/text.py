@@ -9,10 +9,9 @@ import pandas as pd
 from tiebreak.arrays import Bools
 from tiebreak.errors import option
 from tiebreak.live.columns import NEEDS_HUMAN, NEEDS_MACHINE, WAITING
-from tiebreak.live.places import Staff
-from tiebreak.live.settling import Docket
+from tiebreak.live.settling import Docket, asks_machine
+from tiebreak.live.staff import Staff
 from tiebreak.output.findings import Finding, Severity, finding
-from tiebreak.rules import Kind
 from tiebreak.rules.agents import ADVISED, HUMAN
 from tiebreak.rules.replaying import IN_BAND, NO_ANSWER
 from tiebreak.rules.wording import named
@@ -67,10 +66,10 @@ def about_machines(docket: Docket, group: str) -> Iterator[Finding]:
     """The settings, and what the machines say under them, which shows up a missed flip."""
     rule, procedure, labels = docket.rule, docket.procedure, docket.labels
     yield rule_in_use(group, named(rule), procedure.in_words(rule.classes))
-    if rule.has_triage and len(sure := docket.triaged[docket.triaged != NO_ANSWER]):
+    if docket.triaged is not None and len(sure := docket.triaged[docket.triaged != NO_ANSWER]):
         positive = float(np.mean(sure == 1)) if rule.classes == 2 else None
         yield decided_by_triage(float(np.mean(sure != IN_BAND)), positive)
-    if any(agent.kind is Kind.MACHINE for agent in rule.agents):
+    if asks_machine(rule):
         told = zip(procedure.machines, docket.scores, docket.verdicts, strict=True)
         for machine, scores, verdicts in told:
             counts = np.bincount(verdicts[verdicts != NO_ANSWER], minlength=2)
@@ -85,6 +84,8 @@ def about_machines(docket: Docket, group: str) -> Iterator[Finding]:
 
 def about_raters(ratings: Ratings, staff: Staff, waits: Bools, chosen: bool) -> Iterator[Finding]:
     """Answers that can never count, since their cases would otherwise wait with no reason given."""
+    if staff.has_place.all():
+        return
     answers = np.bincount(ratings.rater[waits[ratings.case]], minlength=len(staff.names))
     answers[staff.has_place | staff.not_human] = 0
     if answers.any():

@@ -12,6 +12,7 @@ from tiebreak.arrays import Floats, Ints
 from tiebreak.errors import InputError, option
 from tiebreak.output.findings import Finding, Severity, finding
 from tiebreak.tables.counts import Counts
+from tiebreak.tables.extras import UNUSED, WEIGHT
 from tiebreak.tables.luck import LUCK
 from tiebreak.tables.ratings import Ratings, plain
 from tiebreak.tables.scores import percentile
@@ -32,7 +33,7 @@ _IDENTIFIER = re.compile(
     r"(patient|subject|study_?instance|study|exam|accession|encounter|prompt|conversation)"
     r"_?(id|uid|identifier|no\.?|nr|num|number|code|key|index|idx|#)?|mrn|same_case"
 )
-_NOT_GROUPS = ("truth", "backed_by", "chosen_raters")  # `decide` writes the last two
+_NOT_GROUPS = ("truth", "backed_by", "chosen_raters", UNUSED, WEIGHT)  # `decide` writes the others
 
 
 class Clusters(NamedTuple):

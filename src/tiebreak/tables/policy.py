@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from tiebreak.errors import InputError, command
 from tiebreak.output.files import PathLike, expand
 from tiebreak.rules import Kind, Rule, RuleLike
-from tiebreak.tables.ratings import TWO_CLASSES, Ratings
+from tiebreak.tables.ratings import TWO_CLASSES, Ratings, plain
 from tiebreak.tables.scales import scale_of
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ BLANK = "(blank)"
 
 _CARRIED = {
     *("case", "rater", "decision", "probability", "order", "keep", "rater_columns", "layout"),
-    *("positive", "negative", "abstain", "classes", "latest", "encoding", "machine"),
+    *("positive", "negative", "abstain", "classes", "latest", "encoding", "machine", "weight"),
 }
 """The arguments of `read_ratings` that hold for later exports too."""
 
@@ -213,9 +213,14 @@ class Policy(_Record):
         """By column, those that any group uses."""
         return {each.column: each for group in self.groups.values() for each in group.machines}
 
+    @property
+    def weight_columns(self) -> list[str]:
+        """The plain name of the study's, if it had one. A later export need not have it."""
+        return [plain(name) for name in self.reading.get("weight", ())]
+
     def reading_options(self) -> dict[str, Any]:
         """The arguments with which `read_ratings` reads a later export of the same kind."""
-        options = dict(self.reading)
+        options = {name: value for name, value in self.reading.items() if name != "weight"}
         if "machine" in options:
             options["machine"] = list(self.machines)
         if self.by is not None:

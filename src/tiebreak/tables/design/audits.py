@@ -17,7 +17,7 @@ from tiebreak.tables.counts import Counts
 from tiebreak.tables.design.inference import CREDIBLE, sum_by
 from tiebreak.tables.design.logs import Log
 from tiebreak.tables.design.selection import unlike
-from tiebreak.tables.design.strata import Stratum, Trait, divide, fit, number_of_answers, traits
+from tiebreak.tables.design.strata import Stratum, divide, fit, number_of_answers, traits
 from tiebreak.tables.design.truth import UnusableTruth
 from tiebreak.tables.luck import NEGLIGIBLE
 from tiebreak.tables.scores import percentile
@@ -34,6 +34,11 @@ class Audit(NamedTuple):
     """By stratum: the share of its cases that have a truth."""
     findings: tuple[Finding, ...] = ()
 
+    @property
+    def is_sampled(self) -> bool:
+        """Whether some strata were checked less often than others."""
+        return self.checked is not None and bool((self.checked < 1).any())
+
 
 def as_given(counts: Counts, use_truth: bool = True) -> Audit:
     """The cases with the weights that the user gave, if any."""
@@ -41,13 +46,15 @@ def as_given(counts: Counts, use_truth: bool = True) -> Audit:
     return _with_given_weights(counts, Audit(known.astype(float)))
 
 
-def find_audit(counts: Counts, log: Log | None) -> Audit:
+def find_audit(counts: Counts, log: Log | None, used: Counts | None = None) -> Audit:
+    """`counts` are of every answer. Where a log's rule `used` only some, those may matter too."""
     rated = (counts.answers > 0) | (log is not None and log.first == 0)
     if (rated & ~counts.known).sum() <= NEGLIGIBLE * rated.sum():
         return as_given(counts)
-    size = number_of_answers(counts)
-    rated, findings = _among_test_questions(counts, rated, size) if log is None else (rated, [])
-    strata = divide(Stratum(np.flatnonzero(rated)), [*traits(counts), size], counts)
+    rated, findings = _among_test_questions(counts, rated) if log is None else (rated, [])
+    views = [counts] if used is None else [counts, used]
+    reasons = [trait for each in views for trait in (*traits(each), number_of_answers(each))]
+    strata = divide(Stratum(np.flatnonzero(rated)), reasons, counts)
     if len(strata) == 1:
         audit = Audit(counts.known.astype(float))
     elif _explained_by_class(counts, strata):
@@ -57,13 +64,13 @@ def find_audit(counts: Counts, log: Log | None) -> Audit:
     return _with_given_weights(counts, audit._replace(findings=(*findings, *audit.findings)))
 
 
-def _among_test_questions(counts: Counts, rated: Bools, size: Trait) -> tuple[Bools, list[Finding]]:
+def _among_test_questions(counts: Counts, rated: Bools) -> tuple[Bools, list[Finding]]:
     """Less the batches of cases that have no truth at all, and another number of answers.
 
     Test questions get more raters, and so fewer unanimous votes, but no answer caused that.
     """
     kept = rated.copy()
-    for batch in divide(Stratum(np.flatnonzero(rated)), [size], counts):
+    for batch in divide(Stratum(np.flatnonzero(rated)), [number_of_answers(counts)], counts):
         kept[batch.cases] = counts.known[batch.cases].any()
     if np.array_equal(kept, rated):
         return rated, []

@@ -1,6 +1,7 @@
 """How a table came about: who was asked, where the truth is from, and what belongs together."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,17 @@ from tiebreak.errors import InputError, option, suggest
 from tiebreak.output.findings import Finding
 from tiebreak.tables.clusters import Cluster, Clusters, find_clusters
 from tiebreak.tables.counts import Counts
-from tiebreak.tables.design import truth, unanimity
+from tiebreak.tables.design import truth
 from tiebreak.tables.design.arbiters import arbitration
 from tiebreak.tables.design.audits import Audit, as_given, find_audit
+from tiebreak.tables.design.deletions import deleted_cases
 from tiebreak.tables.design.inference import Sample
 from tiebreak.tables.design.logs import Collection, Log
 from tiebreak.tables.design.recognised_logs import recognised_log
 from tiebreak.tables.design.references import is_one_reference, reference_rater, references, without
 from tiebreak.tables.design.stated_logs import stated_log
+from tiebreak.tables.design.unanimity import Unanimity, find_unanimity
+from tiebreak.tables.extras import with_unused, with_weights
 from tiebreak.tables.ratings import Ratings
 
 DESIGNS = ("study", "arbitration", "log")
@@ -38,7 +42,7 @@ class _Inherited(NamedTuple):
 
     references: tuple[Finding, ...] = ()
     arbiters: tuple[str, ...] = ()
-    unverified: Bools | None = None
+    unanimity: Unanimity | None = None
     is_group: bool = False
 
 
@@ -51,8 +55,8 @@ class Design:
     """By answer: 0 if it might have come in any order, else its place among those that followed."""
     arbiter_role: str | None
     audit: Audit
-    unverified: Bools | None
-    """By case: whether the truth may be just the answer on which the raters agreed."""
+    unanimity: Unanimity | None
+    """Where the raters are never wrong together."""
     clusters: Clusters | None
     findings: list[Finding]
     _stated: Statement
@@ -72,18 +76,27 @@ class Design:
     def references(self) -> tuple[str, ...]:
         return tuple(each.numbers["rater"] for each in self._references)
 
+    @property
+    def unverified(self) -> Bools | None:
+        """By case: whether the truth seems to be just the answer on which the raters agreed."""
+        found = self.unanimity
+        return found.agreed if found and found.beyond_luck else None
+
     def sample(self, rows: Ints, weight: Floats, fixed: Ints | None = None) -> Sample:
         """How the cases `rows` were drawn. `fixed` is their class, if `weight` sets its share."""
         cluster = None if self.clusters is None else self.clusters.code[rows]
         stratum = None if self.audit.stratum is None else self.audit.stratum[rows]
         case = rows if np.bincount(rows).max() > 1 else None
         fixed = None if fixed is None else fixed.astype(np.int64)
-        return Sample(weight, cluster, case, fixed, stratum, self.audit.checked)
+        sample = Sample(weight, cluster, case, fixed, stratum, self.audit.checked)
+        if (found := self.unanimity) is None or found.beyond_luck:
+            return sample
+        return replace(sample, agreed=found.agreed[rows], near_misses=found.near_misses[rows])
 
     def subset(self, cases: Bools) -> "Design":
         """The design of a group of the cases, which keeps what only the whole table can show."""
-        unverified = None if self.unverified is None else self.unverified[cases]
-        inherited = _Inherited(self._references, self.arbiters, unverified, is_group=True)
+        unanimity = None if self.unanimity is None else self.unanimity.subset(cases)
+        inherited = _Inherited(self._references, self.arbiters, unanimity, is_group=True)
         stated = self._stated
         if self.clusters and stated.cluster is None:
             codes = self.clusters.code[cases]
@@ -115,7 +128,7 @@ def find_design(
         if value is not None and value not in choices:
             raise InputError(f"{option(name, value)} is not known. {suggest(value, choices)}")
     stated = Statement(design, truth_source == "independent", cluster, use_truth)
-    return _design(ratings, stated, _Inherited(), grouped)
+    return _design(with_weights(ratings), stated, _Inherited(), grouped)
 
 
 def find_collection(
@@ -149,21 +162,24 @@ def _design(ratings: Ratings, stated: Statement, inherited: _Inherited, grouped:
     if collection.ratings.cases is not ratings.cases:  # a log's scores have become verdicts
         counts = Counts(collection.ratings)
 
-    log, unverified = collection.log, inherited.unverified
-    if suspect:
-        truth.refuse_circular_truth(truth.with_machines(counts.thinned, log))
-    audit = _audit(counts, log, grouped) if judged else as_given(counts, stated.use_truth)
-    if suspect and unverified is None:
-        pool = _pool(counts, collection)
-        unverified = unanimity.unverified_cases(pool, audit.weight, inherited.is_group)
-    if unverified is not None:
-        findings.append(unanimity.agreement_taken_as_truth(int(unverified.sum())))
+    log, unanimity = collection.log, inherited.unanimity
+    audit = as_given(counts, stated.use_truth)
+    if judged:
+        whole = _with_unused(counts)
+        if suspect:
+            for voters in filter(None, [truth.with_machines(counts.thinned, log), whole]):
+                truth.refuse_circular_truth(voters.thinned)
+        audit = _audit(counts, whole, log, grouped)
+        if suspect and unanimity is None:
+            pools = filter(None, [whole, _pool(counts, collection)])
+            unanimity = _unanimity(pools, audit, inherited.is_group)
+    if unanimity is not None:
+        findings.append(unanimity.finding)
     if judged and not grouped:
         findings += truth.doubts(counts.thinned, stated.independent)
         if stated.design != "study":
-            filled_in = suspect and unverified is None
-            weight = audit.weight[counts.sampled]
-            findings += unanimity.deleted_cases(counts.thinned, log, weight, filled_in)
+            filled_in = suspect and not (unanimity and unanimity.beyond_luck)
+            findings += deleted_cases(counts.thinned, log, audit.weight[counts.sampled], filled_in)
 
     clusters = find_clusters(ratings, stated.cluster, counts)
     findings += [*collection.findings, *audit.findings, *([clusters.finding] if clusters else [])]
@@ -173,7 +189,7 @@ def _design(ratings: Ratings, stated: Statement, inherited: _Inherited, grouped:
         later=collection.later,
         arbiter_role=collection.arbiter_role,
         audit=audit,
-        unverified=unverified,
+        unanimity=unanimity,
         clusters=clusters,
         findings=findings,
         _stated=stated,
@@ -181,9 +197,22 @@ def _design(ratings: Ratings, stated: Statement, inherited: _Inherited, grouped:
     )
 
 
-def _audit(counts: Counts, log: Log | None, grouped: bool) -> Audit:
+def _with_unused(counts: Counts) -> Counts | None:
+    """Of a log and the answers that its rule did not use, if it lists any."""
+    ratings = with_unused(counts.ratings)
+    return None if ratings is counts.ratings else Counts(ratings)
+
+
+def _unanimity(pools: Iterable[Counts], audit: Audit, is_group: bool) -> Unanimity | None:
+    """The strongest doubt. An audit shows by its blanks that no truths were filled in."""
+    doubts = [found for pool in pools if (found := find_unanimity(pool, audit.weight, is_group))]
+    doubts = [each for each in doubts if each.beyond_luck or not audit.is_sampled]
+    return max(doubts, key=lambda each: each.beyond_luck, default=None)
+
+
+def _audit(counts: Counts, whole: Counts | None, log: Log | None, grouped: bool) -> Audit:
     try:
-        return find_audit(counts, log)
+        return find_audit(counts, log) if whole is None else find_audit(whole, log, used=counts)
     except truth.UnusableTruth:
         if grouped:  # the stratum that was never checked may be one group's
             return as_given(counts)

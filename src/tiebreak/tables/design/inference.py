@@ -25,6 +25,7 @@ ROUNDING = 1e-11
 UNSEEN = 0.5
 """A table that happens to show only ties may hide this much of a case that differs."""
 _REPEATS_FOR_SPREAD = 50
+_UPPER_END = 0.975  # of a 95% interval
 
 
 class Estimate(NamedTuple):
@@ -36,7 +37,7 @@ class Estimate(NamedTuple):
 
     @property
     def interval(self) -> tuple[Any, Any]:
-        reach = self.error * stdtrit(self.freedom, 0.975)
+        reach = self.error * stdtrit(self.freedom, _UPPER_END)
         return self.mean - reach, self.mean + reach
 
     def above(self, bound: float) -> float:
@@ -91,6 +92,10 @@ class Sample:
     """By stratum, the share that was audited, or 1 where the rest was not counted."""
     members: Bools | None = None
     """The entries that a mean is of, if not all."""
+    agreed: Bools | None = None
+    """The entries whose truth may be just the raters' agreed answer, where luck could hide that."""
+    near_misses: Bools | None = None
+    """No more of the `agreed` truths are wrong than there are of these."""
 
     def among(self, members: Bools) -> "Sample":
         return replace(self, members=members)
@@ -111,6 +116,14 @@ class Sample:
             error, freedom = self._weighted(values, mean, cautious)
         error = np.hypot(error, by_repeat.std() if cautious else 0)
         return Estimate(mean if abs(mean) > ROUNDING else 0.0, float(error), float(freedom))
+
+    def allow_for_agreement(self, estimate: Estimate, at_stake: Floats) -> Estimate:
+        """Widen an interval by what wrong `agreed` truths could do, each moving `at_stake`."""
+        if self.agreed is None or self.near_misses is None:
+            return estimate
+        stakes = np.atleast_2d(at_stake).mean(axis=0) * self.agreed
+        reach = min(self._share @ stakes, self._share @ self.near_misses * stakes.max())
+        return estimate._replace(error=float(np.hypot(estimate.error, reach / ndtri(_UPPER_END))))
 
     def _simple(self, values: Floats, mean: float, cautious: bool) -> Estimate:
         seen = values if self.members is None else values[:, self._rows]
@@ -197,6 +210,8 @@ def either_way(
     sample: Sample, differences: Floats, unverified: Bools | None, cautious: bool = True
 ) -> Estimate | Bounds:
     """A difference in being right, whatever the truth of the `unverified` entries is."""
+    if cautious and sample.agreed is not None:
+        return sample.allow_for_agreement(sample.mean(differences), 2 * abs(differences))
     if unverified is None or (abs(differences[..., unverified]) < ROUNDING).all():
         return sample.mean(differences, cautious)
     worst, best = (np.where(unverified, side * abs(differences), differences) for side in (-1, 1))

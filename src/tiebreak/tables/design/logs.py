@@ -5,16 +5,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tiebreak.arrays import Bools, Floats, Ints
+from tiebreak.arrays import Bools, Ints
 from tiebreak.output.findings import Finding
-from tiebreak.rules import Agent, Kind, Rule
-from tiebreak.rules.replaying import IN_BAND, NO_ANSWER, Replay, replay
+from tiebreak.rules import Rule
+from tiebreak.rules.replaying import NO_ANSWER, Replay
 from tiebreak.tables.counts import Counts
 from tiebreak.tables.ratings import Ratings
-
-Labels = NDArray[np.int16]
+from tiebreak.tables.recorded import Labels, verdicts_from
 
 
 @dataclass(frozen=True)
@@ -32,20 +30,9 @@ class Log:
 
     def votes(self, counts: Counts) -> list[Labels]:
         """What each of the rule's machines said, by case."""
+        classes = len(counts.ratings.classes)
         pairs = zip(self.machines, self.thresholds, strict=True)
-        return [vote(counts, machine, threshold) for machine, threshold in pairs]
-
-    def triage(self, counts: Counts) -> Labels:
-        """What the first machine decided alone, by case."""
-        low = -np.inf if self.low is None else self.low
-        high = np.inf if self.high is None else self.high
-        if counts.two_classes:
-            scores = counts.scores[self.machines[0]]
-            return np.select([scores <= low, scores > high], [0, 1], IN_BAND).astype(np.int16)
-        ratings = counts.ratings
-        chances = ratings.machine_probabilities.get(ratings.machines[self.machines[0]])
-        sure = False if chances is None else chances.max(axis=1) > high
-        return np.where(sure, self.votes(counts)[0], IN_BAND).astype(np.int16)
+        return [verdicts_from(counts.scores[machine], cut, classes) for machine, cut in pairs]
 
 
 class Collection(NamedTuple):
@@ -85,23 +72,3 @@ class Record:
     def finished(self, run: Replay) -> Bools:
         """The cases that a run decided with their very last answer."""
         return np.asarray((run.decision != NO_ANSWER) & (run.humans_used == self.counts.answers))
-
-
-def vote(counts: Counts, machine: int, threshold: float | None) -> Labels:
-    scores: Floats = counts.scores[machine]
-    label = scores > (0.5 if threshold is None else threshold) if counts.two_classes else scores
-    return np.where(np.isnan(scores), NO_ANSWER, label).astype(np.int16)
-
-
-def run(rule: Rule, answers: Labels, votes: list[Labels], triage: Labels | None = None) -> Replay:
-    """The rule, with each case's k-th answer in its k-th place for a human."""
-    humans = [agent for agent in rule.agents if agent.is_human]
-    said = dict(zip(humans, answers, strict=False)) | dict(zip(rule.machines, votes, strict=True))
-    silent = np.full(answers.shape[1], NO_ANSWER, np.int16)
-
-    def answers_of(agent: Agent) -> Labels:
-        if agent.kind is Kind.TRIAGE and triage is not None:
-            return triage
-        return said.get(agent, silent)
-
-    return replay(rule, answers_of)

@@ -11,17 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiebreak.arrays import Bools, Floats
+from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.output.findings import Severity, finding
 from tiebreak.rules import NAMED, Rule
 from tiebreak.rules.catalogue import fewest_humans, rules_up_to
 from tiebreak.rules.replaying import NO_ANSWER
 from tiebreak.tables.counts import Counts
 from tiebreak.tables.design.inference import CREDIBLE, gap
-from tiebreak.tables.design.logs import Collection, Labels, Log, Record, run, vote
+from tiebreak.tables.design.logs import Collection, Log, Record
 from tiebreak.tables.design.selection import picked_by_machine
 from tiebreak.tables.design.stated_logs import log_of_rule
 from tiebreak.tables.luck import LUCK, LUCK_OF_A_RULE
+from tiebreak.tables.recorded import Labels, run
 from tiebreak.tables.scores import shortest_threshold
 
 FIT = 0.9
@@ -114,7 +115,8 @@ def _fitted(record: Record, fit: _Fit) -> tuple[Log, Bools]:
         return log, finished()
     (machine,) = log.machines
     if counts.ratings.machines[machine] in counts.ratings.verdicts:
-        return replace(log, thresholds=(None,)), finished(vote(counts, machine, None))
+        log = replace(log, thresholds=(None,))
+        return log, finished(*log.votes(counts))
     scores = counts.scores[machine]
     if_no, if_yes = (finished(np.full(len(scores), label, np.int16)) for label in (0, 1))
     scored = ~np.isnan(scores)
@@ -136,10 +138,7 @@ def _possible_runs(record: Record) -> Iterator[_Fit]:
     cases_by_size, machines = np.bincount(counts.answers), len(counts.scores)
     for log in _catalogue(record.depth, bool(machines), len(counts.ratings.classes)):
         assert log.rule is not None
-        longer = cases_by_size[log.first + 1 :]
-        if not cases_by_size[log.first] or not longer.any():
-            continue
-        if longer[: log.rule.humans - log.first].sum() < FIT * longer.sum():
+        if not _has_room(log.rule, log.first, cases_by_size):
             continue
         if log.first not in glances:
             short = counts.answers == log.first
@@ -149,6 +148,14 @@ def _possible_runs(record: Record) -> Iterator[_Fit]:
             fit = _Fit(replace(log, machines=chosen), order_lost=True)
             if _fitted(glances[log.first], fit)[1].mean() >= FIT:
                 yield fit
+
+
+def _has_room(rule: Rule, first: int, cases_by_size: Ints) -> bool:
+    """Whether some cases stopped at `first` answers, and the rest have no more than its places."""
+    longer = cases_by_size[first + 1 :]
+    return bool(
+        cases_by_size[first] and 0 < FIT * longer.sum() <= longer[: rule.humans - first].sum()
+    )
 
 
 def _finished_runs(record: Record, stated: bool) -> _Fit | None:
@@ -217,10 +224,11 @@ def _signs(record: Record, first: int) -> Iterator[tuple[Log, Bools, Bools | boo
     counts = record.counts
     answers = np.stack([record.answers[:first], record.answers[1 : first + 1]])
     tree = Rule.parse("hct").for_team(classes=len(counts.ratings.classes))
-    for machine in range(len(counts.scores)) if first == 1 else ():
-        log, finished = _fitted(record, _Fit(Log(first, tree, (machine,))))
-        if finished[counts.answers == 1].mean() > FIT and finished[counts.answers > 0].mean() > 0.5:
-            yield log, answers[:, 0] != log.votes(counts)[0], True
+    if first == 1 and _has_room(tree, first, np.bincount(counts.answers)):  # but for spot checks
+        for machine in range(len(counts.scores)):
+            log, finished = _fitted(record, _Fit(Log(first, tree, (machine,))))
+            if finished[counts.answers == first].mean() >= FIT:
+                yield log, answers[:, 0] != log.votes(counts)[0], True
     yield Log(first), (answers != answers[:, :1]).any(axis=1), True
     for label in (1, 0) if counts.two_classes else ():
         yield Log(first), (answers == label).any(axis=1), True

@@ -13,9 +13,10 @@ from tiebreak.rules.agents import HUMAN, MACHINE
 from tiebreak.rules.catalogue import fewest_humans
 from tiebreak.rules.wording import named
 from tiebreak.tables.counts import Counts
-from tiebreak.tables.design.logs import Collection, Log, Record, run
+from tiebreak.tables.design.logs import Collection, Log, Record
 from tiebreak.tables.luck import NEGLIGIBLE
 from tiebreak.tables.ratings import ABSTAINED, Ratings, plain
+from tiebreak.tables.recorded import Labels, run, triage_from
 
 
 def stated_log(ratings: Ratings) -> Collection | None:
@@ -33,7 +34,7 @@ def stated_log(ratings: Ratings) -> Collection | None:
         return unknown._replace(findings=(log_cannot_be_replayed(rule.name),))
     ratings, log, findings = applied
     counts = Counts(ratings)
-    votes, triage = log.votes(counts), log.triage(counts) if rule.has_triage else None
+    votes, triage = log.votes(counts), _triage(counts, log) if rule.has_triage else None
     as_run = run(rule, record.answers, votes, triage)
     scored = ~np.isnan(counts.scores[list(log.machines)]).any(axis=0)
     if ((as_run.humans_used < record.counts.answers) & scored).mean() > NEGLIGIBLE:  # other scores
@@ -108,6 +109,14 @@ def _applied(ratings: Ratings, log: Log) -> tuple[Ratings, Log, list[Finding]] |
         as_given = name in ratings.verdicts or len(distinct) != 1
         thresholds.append(None if as_given else float(distinct[0]))
     return ratings, replace(log, machines=tuple(machines), thresholds=tuple(thresholds)), findings
+
+
+def _triage(counts: Counts, log: Log) -> Labels | None:
+    ratings, first = counts.ratings, log.machines[0]
+    if counts.two_classes:
+        return triage_from(counts.scores[first], log.low, log.high)
+    chances = ratings.machine_probabilities.get(ratings.machines[first])
+    return None if chances is None else triage_from(chances, None, log.high)
 
 
 def _numbers(ratings: Ratings, *names: str) -> Floats:

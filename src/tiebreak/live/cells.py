@@ -1,0 +1,46 @@
+"""Columns of text, to and from codes and numbers. Arrow does the work, with no Python strings."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from tiebreak.arrays import Bools, Floats
+
+EMPTY = -1
+Codes = NDArray[np.int32]
+TEXT = pa.large_string()
+
+
+def as_text(words: Any, codes: NDArray[np.integer]) -> Any:
+    """The word at each position, as an Arrow array that is null where that is EMPTY."""
+    return pa.array(words, TEXT, from_pandas=True).take(pa.array(codes, mask=codes < 0))
+
+
+def as_column(text: Any) -> Any:
+    return pd.array(text, dtype="str")
+
+
+def as_codes(cells: pd.Series | pd.Index, words: pd.Index) -> Codes:
+    """Each cell's position among `words`, or EMPTY."""
+    if isinstance(cells, pd.Index) and cells.equals(words):
+        return np.arange(len(words), dtype=np.int32)
+    found = pc.index_in(_as_arrow(cells).cast(TEXT), pa.array(words, TEXT))
+    return np.asarray(found.fill_null(EMPTY))
+
+
+def as_numbers(cells: pd.Series) -> Floats:
+    return np.asarray(_as_arrow(cells).cast(pa.float64()), np.float64)
+
+
+def differ(ours: pd.Series, theirs: pd.Series) -> Bools:
+    """Where two columns of text, with the same cases, are not alike."""
+    return np.asarray((ours != theirs) & (ours.notna() | theirs.notna()))
+
+
+def _as_arrow(cells: pd.Series | pd.Index) -> Any:
+    # Arrow probes a Series for attributes, which makes pandas hash its whole index.
+    return pa.array(cells.array, from_pandas=True)
