@@ -1,4 +1,4 @@
-"""Reading tables, `decide` and `example`, beside pandas reading the same files."""
+"""Reading tables and `example`, beside pandas reading the same files."""
 
 import sys
 from collections.abc import Iterator
@@ -56,23 +56,10 @@ def reading(cases: int, form: str, folder: Path) -> Job:
     )
 
 
-def deciding(cases: int, _folder: Path) -> Job:
-    ratings = tb.read_ratings(*tables(cases))
-    return Job(lambda: tb.decide(ratings, 0.5))
-
-
-def decide_command(cases: int, folder: Path) -> Job:
-    ratings, about = files(cases, folder)
-    options = ["--cases", about, "--threshold", "0.5", "-o", str(folder / "decisions.csv")]
-    return Job([*COMMAND, "decide", ratings, *options])
-
-
 def benchmarks() -> Iterator[Benchmark]:
     for cases in (1000, 100_000, 1_000_000):
         size = f"{cases * RATERS_A_CASE:,} ratings"
         yield Benchmark("read_ratings", size, partial(reading, cases, "long"))
-        yield Benchmark("decide", size, partial(deciding, cases))
-        yield Benchmark("tiebreak decide", size, partial(decide_command, cases))
     for form in ("shuffled", "text identifiers", "wide", "ten classes"):
         yield Benchmark("read_ratings", f"{size}, {form}", partial(reading, cases, form))
     yield Benchmark("tiebreak example", "800 cases", lambda f: Job([*COMMAND, "example", str(f)]))

@@ -307,8 +307,7 @@ def test_json_with_a_text_cut_inside_an_emoji(read, study):
 
 
 def test_names_are_never_merged_by_replacement_characters(read):
-    with pytest.raises(tb.InputError, match="encoding"):
-        read(b"case,rater,decision\n1,\x81\x00,1\n2,\x8d\x00,1\n" + bytes(range(256)))
+    assert len(read(b"case,rater,decision\n1,a\x81,1\n1,a\x8d,1\n").raters) == 2
 
 
 def test_a_saved_pivot_table_keeps_its_sides(read, study):

@@ -265,3 +265,24 @@ def test_a_key_that_only_the_cases_table_has(read, text):
 def test_two_spellings_of_a_role_do_not_split_it(panel):
     with pytest.raises(tb.InputError, match="'Senior' is another spelling"):
         tb.read_ratings(panel(), roles={"ann": "senior", "bob": "Senior"})
+
+
+def test_a_drawn_table_needs_no_options():
+    team = {"p_h": 0.7, "p_m": 0.8, "kappa_mm": 0.3, "roles": {"senior": {"p": 0.9}}}
+    table = tb.draw_decisions(**team, rules="H+M+M+senior:3", trials=50, seed=1)
+    ratings = tb.read_ratings(table)
+    assert ratings.machines == ("machine", "machine2")
+    assert ratings.roles.role.to_dict() == dict(zip(table.rater, table.role, strict=True))
+    assert tb.read_ratings(table, keep="machine2").machines == ("machine",)
+    assert tb.read_ratings(table, machine="machine2").machines == ("machine2",)
+
+
+def test_numbered_machines_are_no_raters(read):
+    ratings = read("case,ann,Machine 1,Machine 2\n1,1,1,0\n2,0,0,1\n")
+    assert (list(ratings.raters), ratings.machines) == (["ann"], ("Machine 1", "Machine 2"))
+
+
+def test_a_role_that_is_not_the_raters_blocks_nothing(read):
+    ratings = read("case,rater,decision,role\n1,a,1,user\n2,a,0,assistant\n")
+    assert (ratings.roles, ratings.cases.role.tolist()) == (None, ["user", "assistant"])
+    assert ratings.findings[-1].code == "roles_not_read"

@@ -101,7 +101,7 @@ def test_real_raters_are_seldom_doubted(panel, classes):
     ],
 )
 def test_a_rater_with_words_of_their_own_does_not_vanish(panel, own):
-    table = panel(raters=[*RATERS, "ed"])
+    table = panel(cases=100, raters=[*RATERS, "ed"])
     table["ed"] = own(table.ed.astype(object))
     with pytest.raises(tb.InputError, match="'ed'"):
         raters(table)
@@ -136,8 +136,8 @@ def test_a_flag_that_is_unlike_the_raters_is_refused(panel):
     table = panel(cases=100)
     flag = noise(table, [0, 1])
     for others in (table.set_axis(["r1", "r2", "r3", "r4"], axis=1), table == 1, panel(5, 100)):
-        with pytest.raises(tb.InputError, match="'smoker'"):
-            raters(others.assign(smoker=flag))
+        with pytest.raises(tb.InputError, match="'insured'"):
+            raters(others.assign(insured=flag))
     assert "senior" in raters(table.set_axis(["r1", "r2", "r3", "senior"], axis=1))
 
 

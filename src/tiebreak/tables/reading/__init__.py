@@ -26,7 +26,7 @@ from tiebreak.tables.reading.formats import Opener, Source
 from tiebreak.tables.reading.labels import Vocabulary
 from tiebreak.tables.reading.layouts import lay_out
 from tiebreak.tables.reading.machines import find_machines, read_machines, without_machine_raters
-from tiebreak.tables.reading.roles import with_listed_roles, with_roles
+from tiebreak.tables.reading.roles import with_listed_roles, with_own_roles
 
 Names = str | float | Iterable[str | float] | None
 
@@ -151,8 +151,8 @@ def read_ratings(
     if roles is not None:
         table = Opener("roles", columns, None, encoding).open(roles)
         read = with_listed_roles(read, table, columns)
-    elif entries.role:
-        read = with_roles(read, entries.rater, entries.role)
+    else:
+        read = with_own_roles(read, entries)
     paths = (expand(s) for s in (ratings, cases, roles) if isinstance(s, str | os.PathLike))
     notes = tuple(texts(read.findings))
     return replace(read, notes=notes, sources=tuple(paths), options=options)

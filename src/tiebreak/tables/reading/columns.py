@@ -1,5 +1,6 @@
 """What the user says about a table, and the column names that need no saying."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +29,8 @@ USUAL_NAMES = {
     "machine": (SCORE_USED, "machine", "machine_score", "model_score", "ai_score"),
     "order": ("order",),
 }
+NUMBERED_MACHINE = re.compile(r"machine_?\d+")
+"""Further machines, as `draw_decisions` names them."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,13 @@ class Columns:
     def describes_cases(self, name: str) -> bool:
         """Whether a column of this plain name is known to hold a fact about the cases."""
         stem = name.rpartition(":")[0] or name  # NAME:LABEL
-        facts = ("truth", "machine", "weight", "keep")
-        return any({name, stem} & set(self.names(role)) for role in facts)
+        return name in self._facts or stem in self._facts or bool(NUMBERED_MACHINE.fullmatch(stem))
+
+    @cached_property
+    def _facts(self) -> set[str]:
+        return {
+            name for role in ("truth", "machine", "weight", "keep") for name in self.names(role)
+        }
 
     @cached_property
     def _claimed(self) -> set[str]:

@@ -14,6 +14,7 @@ from tiebreak.errors import InputError, option, suggest
 from tiebreak.resources import threads
 from tiebreak.tables.ratings import plain
 from tiebreak.tables.reading import hints
+from tiebreak.tables.reading.cells import Cells
 from tiebreak.tables.reading.columns import USUAL_NAMES, Columns
 from tiebreak.tables.reading.entries import CaseColumns, Entries
 from tiebreak.tables.reading.factorize import Arrow
@@ -110,7 +111,7 @@ def _answer_column(sheet: Sheet, columns: Columns) -> int | None:
 
 
 def _only_other_column(sheet: Sheet, columns: Columns, rater: int) -> int | None:
-    known = {"", *columns.names("order"), *columns.names("assisted")}
+    known = {"", "role", *columns.names("order"), *columns.names("assisted")}
     taken = {rater, sheet.role("case", columns), *sheet.named("case", columns)}
     others = [
         i
@@ -144,7 +145,15 @@ def _long(
         None if order is None else sheet.cells(order),
         answer is not None and sheet.plain_header[answer] in columns.names("probability"),
         None if assisted is None else sheet.cells(assisted),
+        _role_column(sheet, columns, {*key, rater, answer}),
     )
+
+
+def _role_column(sheet: Sheet, columns: Columns, taken: set[int | None]) -> Cells | None:
+    if sheet.plain_header.count("role") != 1 or columns.describes_cases("role"):
+        return None
+    position = sheet.plain_header.index("role")
+    return None if position in taken else sheet.cells(position)
 
 
 def _turns(sheet: Sheet, columns: Columns) -> list[dict[str, int]]:

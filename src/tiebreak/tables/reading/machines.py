@@ -15,6 +15,7 @@ from tiebreak.tables.ratings import SCORE_USED, plain
 from tiebreak.tables.reading import wording
 from tiebreak.tables.reading.cases import CaseBook
 from tiebreak.tables.reading.cells import Cells
+from tiebreak.tables.reading.columns import NUMBERED_MACHINE
 from tiebreak.tables.reading.entries import Entries
 from tiebreak.tables.reading.factorize import BLANK
 from tiebreak.tables.reading.labels import (
@@ -83,7 +84,7 @@ def without_machine_raters(entries: Entries, book: CaseBook, latest: bool) -> En
 
 
 def find_machines(book: CaseBook) -> list[MachineColumns]:
-    """Those that the user named, or those of a log, or else the first with a usual name."""
+    """Those that the user named, or those of a log, or else those with usual names."""
     if named := book.columns.named["machine"]:
         found = filter(None, (_locate(book, name) for name in named))
         return list({machine.name: machine for machine in found}.values())
@@ -93,7 +94,10 @@ def find_machines(book: CaseBook) -> list[MachineColumns]:
     if logged := list(filter(None, (_locate(book, name) for name in names))):
         return logged
     usual = filter(None, (_locate(book, name) for name in book.columns.names("machine")))
-    return [machine._replace(name="machine") for machine in usual][:1]
+    taken = {*book.columns.names("keep"), *book.find("truth"), *book.find("weight")}
+    numbered = [s for s in stems if NUMBERED_MACHINE.fullmatch(plain(s)) and plain(s) not in taken]
+    further = filter(None, (_locate(book, name) for name in numbered))
+    return [*[machine._replace(name="machine") for machine in usual][:1], *further]
 
 
 def _locate(book: CaseBook, name: str) -> MachineColumns | None:

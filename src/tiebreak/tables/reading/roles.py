@@ -1,6 +1,5 @@
-"""Each rater's role and price, from a table of roles or from a log."""
+"""Each rater's role and price, from a table of roles or from the ratings table."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from tiebreak.tables.reading import wording
 from tiebreak.tables.reading.cases import refuse_respellings
 from tiebreak.tables.reading.cells import Cells
 from tiebreak.tables.reading.columns import USUAL_NAMES, Columns
+from tiebreak.tables.reading.entries import Entries
 from tiebreak.tables.reading.factorize import renumber, unite
 from tiebreak.tables.reading.numbers import as_numbers, check_decimal_marks, is_missing
 from tiebreak.tables.reading.sheet import Sheet
@@ -27,10 +27,23 @@ def with_listed_roles(ratings: Ratings, sheet: Sheet, columns: Columns) -> Ratin
             f"{sheet.name} has the columns {sheet.names}. A table of roles needs 'rater' and "
             "'role', and may have 'price'."
         )
-    return with_roles(ratings, sheet.cells(rater), sheet.cells(role), sheet.cells(price))
+    raters, roles, prices = (sheet.cells(position).sound() for position in (rater, role, price))
+    return _with_roles(ratings, raters, roles, prices)
 
 
-def with_roles(ratings: Ratings, rater: Cells, role: Cells, price: Cells | None = None) -> Ratings:
+def with_own_roles(ratings: Ratings, entries: Entries) -> Ratings:
+    """Outside a log, a column called `role` may mean something else, such as a speaker's."""
+    if not entries.role or not (entries.is_log or len(entries.role.words) > 1):
+        return ratings
+    try:
+        return _with_roles(ratings, entries.rater, entries.role.sound())
+    except InputError as error:
+        if entries.is_log:
+            raise
+        return replace(ratings, findings=(*ratings.findings, wording.roles_not_read(str(error))))
+
+
+def _with_roles(ratings: Ratings, rater: Cells, role: Cells, price: Cells | None = None) -> Ratings:
     """The ratings with these roles. Whoever has a role is a rater, even before any answer."""
     _check_names(role, ratings)
     active = pa.array(list(ratings.raters), pa.string())
@@ -68,7 +81,7 @@ def with_roles(ratings: Ratings, rater: Cells, role: Cells, price: Cells | None 
 def _check_names(role: Cells, ratings: Ratings) -> None:
     taken = {plain(name) for name in (MACHINE, ADVISED, *ratings.machines)}
     names = role.words.to_pylist()
-    if any(bad := [plain(name) in taken or bool(re.search(r"\+", name)) for name in names]):
+    if any(bad := [plain(name) in taken or "+" in name for name in names]):
         role.refuse(np.array(bad), "already means something in a rule. Rename the role.")
     if (again := pd.Index(map(plain, names)).duplicated()).any():
         role.refuse(again, "is another spelling of a role in this table. Write both alike.")

@@ -85,7 +85,7 @@ class Sheet:
         if chosen.all():
             return self
         rows, place = np.flatnonzero(chosen), self.place
-        columns = [column.take(rows) for column in self.columns]
+        columns = pa.table(self.columns, self.header).take(rows).columns
         return Sheet(self.name, self.header, columns, lambda i, column: place(rows[i], column))
 
     def cells(self, *positions: int | None, distinct: bool = True) -> Cells:
@@ -120,13 +120,17 @@ class Sheet:
 
     def _stack(self, positions: Sequence[int | None]) -> Arrow:
         empty = pa.chunked_array([pa.nulls(len(self) * (None in positions), pa.string())])
-        columns = [empty if i is None else self.columns[i] for i in positions]
-        if len(columns) == 1:
-            return columns[0]
-        if len({column.type for column in columns}) != 1:
-            columns = [column.cast(pa.string()) for column in columns]
-        chunks = [chunk for column in columns for chunk in column.chunks]
-        return pa.chunked_array([pa.concat_arrays(chunks or [pa.array([], pa.string())])])
+        return stack([empty if i is None else self.columns[i] for i in positions])
+
+
+def stack(columns: Sequence[Arrow]) -> Arrow:
+    """Columns end to end, as text if their types differ."""
+    if len(columns) == 1:
+        return columns[0]
+    if any(column.type != columns[0].type for column in columns):
+        columns = [column.cast(pa.string()) for column in columns]
+    chunks = [chunk for column in columns for chunk in column.chunks]
+    return pa.chunked_array([pa.concat_arrays(chunks or [pa.array([], pa.string())])])
 
 
 def by_row(name: str, header: list[str], first_row: int) -> Place:

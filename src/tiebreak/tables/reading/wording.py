@@ -123,6 +123,11 @@ def roles_read(raters: Mapping[str, int], without: int) -> str:
     return f"Raters by role: {', '.join(counts)}."
 
 
+@finding(Severity.NOTE)
+def roles_not_read(reason: str) -> str:
+    return f"The column 'role' is not taken for the raters' roles. At {reason}"
+
+
 @finding(Severity.WARNING)
 def roles_unmatched(first: Sequence[str]) -> str:
     return f"Nobody in {option('roles')}, such as {listing(first)}, has given an answer."

@@ -8,7 +8,6 @@ from typing import Protocol
 
 import pandas as pd
 import pyarrow as pa
-from bs4.dammit import UnicodeDammit
 
 from tiebreak.errors import InputError, option
 from tiebreak.output.files import expand
@@ -67,18 +66,19 @@ class Opener:
             return frames.from_parquet(data, name)
         if data.startswith(_WORKBOOK):
             return workbooks.read(data, name, self.columns, self.role, self.tab)
-        data = self._decode(data, name).removeprefix("\ufeff").encode()
+        try:
+            data = _decode(data, self.encoding).removeprefix("\ufeff").encode()
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"cannot read {name}: {error}. Check {option('encoding')}.") from None
         if records.is_json(data):
             return records.read(data, name, self.columns)
         return delimited.read(data, name, self.columns)
 
-    def _decode(self, data: bytes, name: str) -> str:
-        if self.encoding is None:
-            text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
-            if text.contains_replacement_characters:  # which would merge different names
-                raise InputError(f"cannot read {name} as text. Name its {option('encoding')}.")
-            return text.unicode_markup or ""
-        try:
-            return data.decode(self.encoding)
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"cannot read {name}: {error}. Check {option('encoding')}.") from None
+
+def _decode(data: bytes, encoding: str | None) -> str:
+    if encoding:
+        return data.decode(encoding)
+    from bs4.dammit import UnicodeDammit
+
+    # Latin-1 has the five bytes that Python's cp1252 lacks, so nothing is guessed or replaced.
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from tiebreak.arrays import Ints
 from tiebreak.tables.ratings import plain
 from tiebreak.tables.reading.columns import Columns
 from tiebreak.tables.reading.factorize import Arrow
 from tiebreak.tables.reading.formats import quotes
-from tiebreak.tables.reading.formats.header import HEADER_WITHIN, Rows, find_header
-from tiebreak.tables.reading.sheet import Sheet, by_row
+from tiebreak.tables.reading.formats.header import HEADER_WITHIN, Header, Rows, find_header
+from tiebreak.tables.reading.sheet import Sheet, by_row, stack
 
 SEPARATORS = ",;\t|"
 _TOP = re.compile(rb'(?:(?:[^"\r\n]+|"[^"]*"|")*(?:\r\n?|\n|\Z)){0,%d}' % HEADER_WITHIN)
@@ -23,10 +24,10 @@ _TOP_BYTES = 1 << 21
 
 
 def read(data: bytes, name: str, columns: Columns) -> Sheet:
-    separator, top = _separator_and_top(data, columns)
-    if any("\n" in cell or "\r" in cell for cells in top for cell in cells):
+    separator, top, found = _separator_and_top(data, columns)
+    if any("\n" in text or "\r" in text for text in map("".join, top)):
         quotes.refuse_unclosed(quotes.unpadded(data, separator), separator, name)
-    row = find_header(top, columns).required(name)
+    row = found.required(name)
     header = top[row]
     widths = Counter(len(cells) for cells in top[row + 1 :] if any(cells))
     usual_width = max(widths, key=widths.__getitem__, default=len(header))
@@ -35,7 +36,7 @@ def read(data: bytes, name: str, columns: Columns) -> Sheet:
         bare = quotes.unpadded(data, separator)
         quotes.refuse_unclosed(bare, separator, name)
         if not body or len(bare) < len(data):
-            body = _columns(bare, separator, usual_width, skip=row + 1)
+            body = _columns(bare, separator, usual_width, skip=row + 1)[0]
         quotes.refuse_swallowed_rows(data, body, separator, name)
     if set(widths) == {len(header) + 1} and _has_row_names(header, body, separator, columns):
         header = ["", *header]
@@ -51,24 +52,25 @@ def read(data: bytes, name: str, columns: Columns) -> Sheet:
     return sheet
 
 
-def _separator_and_top(data: bytes, columns: Columns) -> tuple[str, Rows]:
-    """The separator under which the header looks most like one, and the first rows."""
+def _separator_and_top(data: bytes, columns: Columns) -> tuple[str, Rows, Header]:
+    """The separator under which the header looks most like one, the first rows, and that header."""
     start = next(_TOP.finditer(data, 0, _TOP_BYTES))[0]
     start = start.decode(errors="ignore").encode()  # the cut may fall inside a character
     marks = [mark for mark in SEPARATORS if mark.encode() in start]
     if b'" "' in start:  # R's write.table separates by spaces, and quotes the names
         marks.append(" ")
     tops = {mark: _rows(start, mark) for mark in marks or ","}
-    best = max(tops, key=lambda mark: find_header(tops[mark], columns).merit)
-    return best, tops[best]
+    headers = {mark: find_header(top, columns) for mark, top in tops.items()}
+    best = max(headers, key=lambda mark: headers[mark].merit)
+    return best, tops[best], headers[best]
 
 
 def _rows(data: bytes, separator: str) -> Rows:
     if not data.strip():
         return []
-    columns = _columns(quotes.unpadded(data, separator), separator, 1)
-    rows = zip(*(column.to_pylist() for column in columns), strict=True)
-    return [[cell for cell in row if cell is not None] for row in rows]
+    columns, widths = _columns(quotes.unpadded(data, separator), separator, 1)
+    cells = stack(columns).to_numpy().reshape(len(columns), -1).T
+    return [row[:width].tolist() for row, width in zip(cells, widths, strict=True)]
 
 
 def _has_row_names(header: list[str], body: list[Arrow], separator: str, columns: Columns) -> bool:
@@ -93,24 +95,25 @@ def _even_columns(data: bytes, separator: str, width: int, skip: int) -> list[Ar
     return []
 
 
-def _columns(data: bytes, separator: str, width: int, skip: int = 0) -> list[Arrow]:
-    """The columns of any text. Most rows have `width` cells, and shorter ones end in nulls."""
+def _columns(data: bytes, separator: str, width: int, skip: int = 0) -> tuple[list[Arrow], Ints]:
+    """The columns of any text, and how many cells each row has. Most have `width`."""
     if not data.endswith((b"\n", b"\r")):
         data += b"\n"
     uneven: list[csv.InvalidRow] = []
     even = _arrow(data, separator, width, skip, uneven.append)
     if not uneven:
-        return list(even.columns)
-    sizes = np.array([row.actual_columns for row in uneven])
-    widest = int(sizes.max())
+        return even.columns, np.full(len(even), width)
+    # Arrow has no way to pad a row, so those that it set aside are padded and read again.
+    widest = max(row.actual_columns for row in uneven)
     padded = "".join(row.text + separator * (widest - row.actual_columns) + "\n" for row in uneven)
     odd = _arrow(padded.encode(), separator, widest, 0, lambda _row: None)
-    uneven, sizes = uneven[: len(odd)], sizes[: len(odd)]  # a file's top may end inside quotes
-    odd = pa.table({n: pc.if_else(sizes > int(n), odd[n], None) for n in odd.column_names})
-    is_odd = np.zeros(len(even) + len(odd), bool)
-    is_odd[[row.number - skip - 1 for row in uneven]] = True
-    source = np.where(is_odd, len(even) + is_odd.cumsum(), (~is_odd).cumsum()) - 1
-    return list(pa.concat_tables([even, odd], promote_options="default").take(source).columns)
+    del uneven[len(odd) :]  # a file's top may end inside quotes
+    widths = np.full(len(even) + len(odd), width)
+    widths[[row.number - skip - 1 for row in uneven]] = [row.actual_columns for row in uneven]
+    if not len(even):
+        return odd.columns, widths
+    both = pa.concat_tables([even, odd], promote_options="default")
+    return both.take(np.argsort(widths != width, kind="stable").argsort()).columns, widths
 
 
 def _arrow(

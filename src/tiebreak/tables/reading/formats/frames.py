@@ -89,7 +89,7 @@ def _sheet(named: list[tuple[str, Arrow]], name: str) -> Sheet:
     if not flat:
         raise InputError(f"{name} is empty.")
     header = ["" if _UNNAMED.fullmatch(label) else label for label, _ in flat]
-    columns = [_text_or_numbers(column) for _, column in flat]
+    columns = [text_or_numbers(column) for _, column in flat]
     return Sheet.below(name, header, columns, by_row(name, header, 1))
 
 
@@ -113,10 +113,10 @@ def _to_arrow(values: Any) -> Arrow:
     return pa.chunked_array([pa.repeat(NESTED, len(values))])
 
 
-def _text_or_numbers(column: Arrow) -> Arrow:
+def text_or_numbers(column: Arrow) -> Arrow:
     """A column of any other type is refused only if it is used."""
     if pa.types.is_dictionary(column.type):
-        values = (_text_or_numbers(chunk.dictionary).take(chunk.indices) for chunk in column.chunks)
+        values = (text_or_numbers(chunk.dictionary).take(chunk.indices) for chunk in column.chunks)
         return pa.chunked_array(list(values) or [pa.array([], pa.string())])
     if pa.types.is_floating(column.type):
         column = column.cast(pa.float32()) if pa.types.is_float16(column.type) else column

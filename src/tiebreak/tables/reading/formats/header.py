@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from tiebreak.errors import InputError
@@ -12,6 +12,8 @@ from tiebreak.tables.reading.wording import listing
 
 Rows = list[list[str]]
 HEADER_WITHIN = 100
+COLUMNS_SEEN = 200
+"""The header is told from the first columns."""
 _ANSWER = re.compile(r"yes|no|true|false|0?[.,]\d+|[\d.,]+ ?%", re.IGNORECASE)
 
 
@@ -47,12 +49,12 @@ def find_header(top: Rows, columns: Columns) -> Header:
     A title may hold such a name, but fills few cells. So may a row of data, such as that of the
     word "image" in a list of words, but its other cells are like those below it.
     """
-    rows = [tuple(cell.strip() for cell in row) for row in top]
+    rows = [tuple(map(str.strip, row[:COLUMNS_SEEN])) for row in top]
     widths = [sum(map(bool, row)) for row in rows]
     if not (widest := max(widths, default=0)):
         return Header(0, 0, 0)
     filled = [i for i, width in enumerate(widths) if width >= min(widest, 2)]
-    recurring = Counter(cell for row in set(rows) for cell in enumerate(row))
+    recurring = Counter(chain.from_iterable(map(enumerate, set(rows))))
     names: dict[int, set[str]] = {}
     is_data: dict[int, bool] = {}  # down to where the data has clearly begun
     for earlier, i in pairwise([-1, *filled]):

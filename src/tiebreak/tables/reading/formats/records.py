@@ -6,8 +6,9 @@ task's annotations, gives a row for each.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, compress, repeat
 from typing import Any
 
 import pyarrow as pa
@@ -17,7 +18,7 @@ from tiebreak.tables.ratings import plain
 from tiebreak.tables.reading.cells import NESTED
 from tiebreak.tables.reading.columns import Columns
 from tiebreak.tables.reading.factorize import Arrow
-from tiebreak.tables.reading.formats.frames import as_text
+from tiebreak.tables.reading.formats.frames import as_text, text_or_numbers
 from tiebreak.tables.reading.sheet import Sheet
 
 Record = dict[str, Any]
@@ -53,29 +54,32 @@ def read(data: bytes, name: str, columns: Columns) -> Sheet:
     return Sheet.below(name, header, [_column(values) for values in fields.values()], place)
 
 
-def _records(data: bytes, name: str) -> tuple[str, list[int], list[Record]]:
+def _records(data: bytes, name: str) -> tuple[str, Sequence[int], list[Record]]:
     """What the file's records are counted in, the number of each, and the records."""
     try:
         whole = json.loads(data)
     except (ValueError, RecursionError) as error:
         if not re.match(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]", data):
             raise InputError(f"{name} is not valid JSON: {error}.") from None
-        unit, found = "line", _lines(data, name)
+        unit, (numbers, records) = "line", _lines(data, name)
     else:
-        unit, found = "record", dict(enumerate(_unwrapped(whole, name), 1))
-    for number, record in found.items():
-        if not isinstance(record, dict):
-            raise InputError(f'{name}, {unit} {number} is not a record such as {{"case": 1, ...}}.')
-    return unit, list(found), list(found.values())
+        records = _unwrapped(whole, name)
+        unit, numbers = "record", range(1, len(records) + 1)
+    if set(map(type, records)) - {dict}:
+        number = next(n for n, each in zip(numbers, records, strict=True) if type(each) is not dict)
+        raise InputError(f'{name}, {unit} {number} is not a record such as {{"case": 1, ...}}.')
+    return unit, numbers, records
 
 
-def _lines(data: bytes, name: str) -> dict[int, Any]:
-    """The record in each line. As one array they parse three times as fast."""
-    lines = {number: line for number, line in enumerate(data.splitlines(), 1) if line.strip()}
-    try:
-        return dict(zip(lines, json.loads(b"[%s]" % b",".join(lines.values())), strict=True))
-    except (ValueError, RecursionError):
-        return {number: _parsed(line, f"{name}, line {number}") for number, line in lines.items()}
+def _lines(data: bytes, name: str) -> tuple[Sequence[int], list[Any]]:
+    """The number of each filled line, and its value. As one array they parse much faster."""
+    lines = list(map(bytes.strip, data.splitlines()))
+    numbers = list(compress(range(1, len(lines) + 1), lines))
+    with suppress(ValueError, RecursionError):
+        records = json.loads(b"[%s]" % b",".join(filter(None, lines)))
+        if len(records) == len(numbers):
+            return numbers, records
+    return numbers, [_parsed(lines[number - 1], f"{name}, line {number}") for number in numbers]
 
 
 def _parsed(line: bytes, place: str) -> Any:
@@ -100,9 +104,10 @@ def _unwrapped(whole: Any, name: str) -> list[Any]:
 
 def _fields(records: list[Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
     """Each field's values. A list of one value stands for that value."""
-    records = [record if isinstance(record, dict) else {} for record in records]
-    for key in dict.fromkeys(key for record in records for key in record):
-        values = [record.get(key) for record in records]
+    if set(map(type, records)) != {dict}:
+        records = [record if isinstance(record, dict) else {} for record in records]
+    for key in dict.fromkeys(chain.from_iterable(records)):
+        values = list(map(dict.get, records, repeat(key)))
         kinds = set(map(type, values))
         if list in kinds and not _holds_several_records(values):
             values = [(v or [None])[0] if type(v) is list and len(v) < 2 else v for v in values]
@@ -128,9 +133,9 @@ def _list_of_answers(fields: dict[str, list[Any]], columns: Columns) -> str | No
 
 def _column(values: list[Any]) -> Arrow:
     kinds = set(map(type, values)) - {type(None)}
-    if kinds in ({str}, {int}):
+    if kinds in ({str}, {int}, {float}):
         with suppress(OverflowError, UnicodeError):
-            return pa.chunked_array([values])
+            return text_or_numbers(pa.chunked_array([values]))
     texts = [NESTED if isinstance(value, list | dict) else as_text(value) for value in values]
     return pa.chunked_array([list(map(_encodable, texts))], pa.string())
 

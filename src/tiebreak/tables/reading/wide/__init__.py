@@ -2,10 +2,10 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import compress, count
 from typing import NoReturn
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,8 +21,9 @@ from tiebreak.tables.reading.labels import Vocabulary
 from tiebreak.tables.reading.numbers import as_numbers, is_missing
 from tiebreak.tables.reading.sheet import Sheet
 from tiebreak.tables.reading.wide import names
-from tiebreak.tables.reading.wide.grid import Grid
-from tiebreak.tables.reading.wide.sorting import Sorted, find_cases, find_raters
+from tiebreak.tables.reading.wide.case_columns import find_cases
+from tiebreak.tables.reading.wide.grid import MOSTLY, Grid
+from tiebreak.tables.reading.wide.rater_columns import RaterColumns, find_raters
 
 
 def read_wide(
@@ -136,29 +137,23 @@ def _raters_down(sheet: Sheet, key: int, columns: Columns, vocabulary: Vocabular
     side = sheet.cells(key)
     is_fact = np.array([columns.describes_cases(plain(w)) for w in side.words.to_pylist()], bool)
     raters = sheet.where(side.spread(~is_fact, False))
-    taken = (
-        find_cases(Grid(raters, others, vocabulary), sheet.name).taken
-        if others
-        else np.zeros(0, bool)
-    )
-    if not (cases := [i for i, is_case in zip(others, taken, strict=True) if is_case]):
+    cases = find_cases(Grid(raters, others, vocabulary), sheet.name) if others else []
+    if not cases:
         raise hints.lacking_columns(sheet, None, key, None)
-    unnamed = sheet.where(~side.filled).cells(*cases)
-    if len(unnamed.words):
+    if not side.filled.all() and len((unnamed := sheet.where(~side.filled).cells(*cases)).words):
         unnamed.refuse(np.ones(len(unnamed.words), bool), "has no rater. Fill that in.")
     rows = columns.without("case")
     entries = _cases_down(sheet.transposed(key, cases), 0, rows, vocabulary, may_be_long=False)
-    rest = [name for i, name in enumerate(sheet.header) if name and i not in {key, *cases}]
+    used = {key, *cases}
+    rest = [name for i, name in enumerate(sheet.header) if name and i not in used]
     about = [wording.rater_facts_left_out(rest[: wording.SHOWN], len(rest))] if rest else []
     return replace(entries, layout="one row a rater", findings=(*entries.findings, *about))
 
 
 def _told_apart(header: list[str]) -> list[str]:
     """Repeated names with their number: `Spam? (1)`, `Spam? (2)`."""
-    earlier = pd.Series(header).groupby(np.array(header)).cumcount()
-    counts = Counter(header)
-    numbered = zip(header, earlier + 1, strict=True)
-    return [f"{name} ({n})" if counts[name] > 1 else name for name, n in numbered]
+    numbers = {name: count(1) for name, times in Counter(header).items() if times > 1}
+    return [f"{name} ({next(numbers[name])})" if name in numbers else name for name in header]
 
 
 def _cases_down(
@@ -167,9 +162,9 @@ def _cases_down(
     key = key_columns(sheet, columns, first, None)
     if stated := sorted(set(sheet.named("rater_columns", columns))):
         stated = [i for i in stated if sheet.plain_header[i] not in columns.names("machine")]
-        grid, found = Grid(sheet, stated, vocabulary), Sorted(np.ones(len(stated), bool))
+        grid, found = Grid(sheet, stated, vocabulary), RaterColumns(np.ones(len(stated), bool), {})
     else:
-        grid, found = _sorted(sheet, key, columns, vocabulary, may_be_long)
+        grid, found = _unstated_raters(sheet, key, columns, vocabulary, may_be_long)
     raters = np.array(grid.positions, int)[found.taken]
     about = describing(sheet, key, set(raters.tolist()))
     codes = grid.codes[found.taken].T.ravel()  # by row, and within it from left to right
@@ -194,35 +189,38 @@ def _cases_down(
     )
 
 
-def _sorted(
+def _unstated_raters(
     sheet: Sheet, key: list[int], columns: Columns, vocabulary: Vocabulary, may_be_long: bool
-) -> tuple[Grid, Sorted]:
+) -> tuple[Grid, RaterColumns]:
     free = [
         i
         for i, name in enumerate(sheet.plain_header)
         if i not in key and not columns.describes_cases(name) and (name or i > key[0])
     ]
+    if not free:
+        raise hints.no_raters(sheet)
     grid = Grid(sheet, free, vocabulary)
     try:
-        found = find_raters(grid, sheet.name) if free else Sorted(np.zeros(0, bool))
+        taken, set_aside = find_raters(grid, sheet.name)
     except InputError:
         if may_be_long and hints.looks_long(sheet, []):  # then no column is a rater
             raise hints.no_raters(sheet) from None
         raise
-    for column in np.flatnonzero(found.taken & ~np.array(list(map(bool, grid.names)), bool)):
-        found.taken[column] = False
-        if 2 * grid.sizes[column] > len(sheet):
+    for column in (i for i in np.flatnonzero(taken) if not grid.names[i]):
+        taken[column] = False
+        if grid.sizes[column] > MOSTLY * len(sheet):
             raise InputError(
                 f"{sheet.name}: column {free[column] + 1} holds answers, and has no name. "
                 "Give it one, or remove it."
             )
-    raters = [free[i] for i in np.flatnonzero(found.taken)]
-    answering = [free[i] for i in np.flatnonzero(found.taken & (grid.sizes > 0))]
+    answering = list(compress(free, taken & (grid.sizes > 0)))
     if not answering and len(free) == 1 and grid.sizes[0] and hints.repeats(sheet, free[0]):
-        found.taken[0], found.set_aside, raters, answering = True, {}, free, free  # the only one
-    elif not answering and len(raters) < len(free) and len(sheet) and not raters[1:]:
-        raters = []
-    is_long = len(answering) == 1 and hints.repeats(sheet, key[0])
-    if not raters or is_long or (may_be_long and answering and hints.looks_long(sheet, answering)):
+        taken[0], set_aside, answering = True, {}, free  # the only column, whatever its name
+    if answering:
+        is_one_column = len(answering) == 1 and hints.repeats(sheet, key[0])
+        is_wide = not (is_one_column or (may_be_long and hints.looks_long(sheet, answering)))
+    else:  # nobody has answered yet, but one empty column beside others may be anything
+        is_wide = bool(taken.sum() > 1 or taken.all() or (taken.any() and not len(sheet)))
+    if not is_wide:
         raise hints.no_raters(sheet)
-    return grid, found
+    return grid, RaterColumns(taken, set_aside)

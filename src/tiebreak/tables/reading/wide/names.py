@@ -1,6 +1,9 @@
 """What the name of a wide table's column, or a word in it, says about it."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from enum import IntEnum, auto
 
 from tiebreak.tables.ratings import plain
 from tiebreak.tables.reading.columns import USUAL_NAMES, with_ids
@@ -29,7 +32,8 @@ _UNLIKE_A_RATER = {
     *("difficulty", "round", "turn", "fold", "batch", "condition", "version", "priority", "status"),
     *("category", "source", "type", "language", "text", "sentence", "year", "mv", "gt", "control"),
     *("match", "same", "conflict", "disagree", "skipped", "excluded", "valid", "checked", "done"),
-    "split",
+    *("split", "machine", "ai", "llm", "algorithm", "classifier", "urgent", "duplicate"),
+    *("male", "female", "smoker", "smoking", "diabetes", "diabetic", "pregnant", "treatment"),
 }
 _UNLIKE_A_CASE = {"consent", "age", "gender", "sex", "experience", "expert", "expertise", "score"}
 _UNLIKE_A_CASE |= {"total", "sum", "mean", "average", "accuracy", "years"}
@@ -39,6 +43,10 @@ _OF_RESPONDENTS = {
     *("recipientlastname", "recipientfirstname", "recipientemail", "distributionchannel"),
     *("locationlatitude", "locationlongitude", "q_recaptchascore", "total_score"),
 }
+_OF_A_RESPONSE = (
+    *("_first_click", "_last_click", "_page_submit", "_click_count"),
+    *("[score]", "[feedback]"),
+)
 ANSWER_WORDS = {
     *("-1", "ja", "nein", "oui", "si", "sí", "да", "present", "absent", "correct", "incorrect"),
     *("include", "exclude", "accept", "reject", "pass", "fail", "normal", "abnormal", "benign"),
@@ -46,27 +54,96 @@ ANSWER_WORDS = {
 }
 """A column of a few words such as these may be a rater's, however it relates to the others."""
 _PERSON = {*with_ids("participant", "subject", "user", "person", "student", "expert", "evaluator")}
+_WORD, _DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _NUMBERED_CASE = re.compile(r"(q|question|item|case|task|image|img|trial|stimulus)_?#")
 RESPONDENT = ("email_address", "username", "responseid", "respondent_id", "respondent")
 """The columns in which Google Forms, Qualtrics and their kin name who answered."""
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())
-
-
-def is_no_rater(name: str) -> bool:
-    return plain(name) in _NOT_RATERS
-
-
-def is_about_an_answer(name: str) -> bool:
+class Name(IntEnum):
+    PLAIN = auto()
+    SUSPECT = auto()
+    """Such as `final_label` among raters, or `consent` among cases."""
+    PERSONAL = auto()
+    """A question with "you" in it."""
+    REMARK = auto()
     """Such as `ann_confidence`."""
-    return len(words := _words(name)) <= 4 and not _ABOUT_AN_ANSWER.isdisjoint(words)
+    OTHER = auto()
+    """Known to be something else, such as `total` or `IPAddress`."""
 
 
-def is_unlike_a_rater(name: str) -> bool:
-    is_flag_or_count = plain(name).startswith(("is_", "has_", "n_"))
-    return is_flag_or_count or not _UNLIKE_A_RATER.isdisjoint(_words(name))
+def as_rater(name: str) -> Name:
+    words, spelt = _words(name), plain(name)
+    if spelt in _NOT_RATERS:
+        return Name.OTHER
+    if _is_about(words, _ABOUT_AN_ANSWER):
+        return Name.REMARK
+    if spelt.startswith(("is_", "has_", "n_")) or not _UNLIKE_A_RATER.isdisjoint(words):
+        return Name.SUSPECT
+    return Name.PLAIN
+
+
+def as_case(name: str) -> Name:
+    words, spelt = _words(name), plain(name)
+    if spelt in _OF_RESPONDENTS or spelt.endswith(_OF_A_RESPONSE):
+        return Name.OTHER
+    if _is_about(words, _ABOUT_AN_ANSWER):
+        return Name.REMARK
+    is_flag = name.casefold().startswith(("is_", "has_"))
+    if is_flag or "consent" in words or _is_about(words, _UNLIKE_A_CASE):
+        return Name.SUSPECT
+    return Name.PERSONAL if "you" in words or "your" in words else Name.PLAIN
+
+
+def _words(name: str) -> list[str]:
+    return _WORD.findall(_HUMP.sub(" ", name).casefold())
+
+
+def _is_about(words: list[str], subjects: set[str]) -> bool:
+    """A longer name is a sentence, in which any word may occur."""
+    return len(words) <= 4 and not subjects.isdisjoint(words)
+
+
+def family(name: str) -> str:
+    """What `r1`, `r2` and `r10` have in common, or "" for a name without a number."""
+    stem, numbers = _DIGITS.subn("#", plain(name))
+    return stem if numbers else ""
+
+
+class Naming:
+    """What the names of a panel have in common."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = set(map(plain, names)) - {""}
+        self._families = Counter(filter(None, map(family, names)))
+        self._marks = _of_most([_marks(name) for name in names])
+        self._lettering = _of_most([{_lettering(name)} for name in names])
+
+    def is_alike(self, name: str) -> bool:
+        """As `r3` is beside `r1`, `Dr Li` beside `Dr Ott`, and one worker's code beside others."""
+        return self._families[family(name)] > 1 or not self._marks.isdisjoint(_marks(name))
+
+    def is_unlike(self, name: str) -> bool:
+        """As `obese` is beside those or beside `Ann` and `Bob`, and `ann_ok` beside `ann`."""
+        if plain(name).rpartition("_")[0] in self._names:
+            return True
+        has_other_lettering = bool(self._lettering - {_lettering(name)})
+        return not self.is_alike(name) and (bool(self._marks) or has_other_lettering)
+
+
+def _marks(name: str) -> set[str]:
+    """Its words, and whether it has a number or is an address."""
+    return {*_words(name), *re.findall("[#@]", _DIGITS.sub("#", name))}
+
+
+def _lettering(name: str) -> str:
+    return "upper" if name.isupper() else "lower" if name.islower() else "mixed"
+
+
+def _of_most(traits: Sequence[set[str]]) -> set[str]:
+    counts = Counter(trait for each in traits for trait in each)
+    return {trait for trait, count in counts.items() if 2 * count > len(traits)}
 
 
 def is_person(name: str) -> bool:
@@ -76,36 +153,9 @@ def is_person(name: str) -> bool:
 
 def is_like_a_case(name: str) -> bool:
     """A question, or a name such as `item_12`."""
-    return name.endswith("?") or bool(_NUMBERED_CASE.fullmatch(family(name) or ""))
+    return name.endswith("?") or bool(_NUMBERED_CASE.fullmatch(family(name)))
 
 
 def is_numbered_rater(name: str) -> bool:
     """Such as `r1` or `Coder 2`."""
-    return (family(name) or "").rstrip("_#") in ("r", *USUAL_NAMES["rater"])
-
-
-def addresses_the_rater(name: str) -> bool:
-    return not {"you", "your"}.isdisjoint(_words(name))
-
-
-def extends(name: str, other: str) -> bool:
-    """As `ann_sure` does `ann`."""
-    return plain(name).startswith(f"{plain(other)}_")
-
-
-def is_of_respondents(name: str) -> bool:
-    timing = re.search(r"_(first_click|last_click|page_submit|click_count)$", plain(name))
-    marks = name.endswith(("[Score]", "[Feedback]"))
-    return plain(name) in _OF_RESPONDENTS or bool(timing) or marks
-
-
-def is_unlike_a_case(name: str) -> bool:
-    words = _words(name)
-    is_fact = "consent" in words or (len(words) <= 4 and not _UNLIKE_A_CASE.isdisjoint(words))
-    return is_fact or bool(re.match(r"(is|has)_", name.casefold()))
-
-
-def family(name: str) -> str | None:
-    """What `r1`, `r2` and `r10` have in common. A name without a number has no family."""
-    stem, numbers = re.subn(r"\d+", "#", plain(name))
-    return stem if numbers else None
+    return family(name).rstrip("_#") in ("r", *USUAL_NAMES["rater"])

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from tiebreak.arrays import Bools, Floats, Ints
-from tiebreak.tables.reading.classes import MAX_CLASSES
 from tiebreak.tables.reading.factorize import BLANK, Codes
-from tiebreak.tables.reading.wide.grid import Grid
+from tiebreak.tables.reading.wide.agreement import CLEARLY
+from tiebreak.tables.reading.wide.grid import NEARLY_ALL, SAMPLE_ROWS, Grid
 
-SAMPLE_ROWS = 2000
-"""Evidence is weighed on about this many rows. What must hold in every row is tried on all."""
 TELLING_ROWS = 5
 """A count or a mean is beyond luck if the raters differ in this many rows."""
 ROUNDING = 0.0051
+"""A mean may be given to two decimals."""
+PEER_AGREEMENT, PEER_ROWS = 0.6, 20
+"""Two columns that are equal in more than this share of so many rows may be two raters."""
 _COUNTS_AT_ONCE = 10_000_000
 
 
@@ -25,43 +25,59 @@ class Panel:
     def __init__(self, grid: Grid, raters: Bools, rows: slice | None = None) -> None:
         self.grid, self.raters = grid, raters
         self.rows = rows or slice(None, None, max(1, grid.codes.shape[1] // SAMPLE_ROWS))
-        self.votes = grid.votes(self.rows)
+        self.votes = grid.votes[grid.codes[:, self.rows]]
         self.labels = np.setdiff1d(self.votes[raters], [BLANK])
         self._positions = np.full(self.votes.max(initial=0) + 2, BLANK, np.int32)
         self._positions[self.labels] = np.arange(len(self.labels))
-        self.counts = self._tally(self.votes[raters], np.ones(raters.sum()))
+        self.counts = self._tally(self.votes[raters])
 
     def _classes(self, votes: Codes) -> Codes:
         """Positions among `labels`, with BLANK for any other vote."""
         return self._positions[votes]
 
-    def _tally(self, votes: Codes, weights: Floats) -> Floats:
+    def _tally(self, votes: Codes, weights: Floats | None = None) -> Floats:
         """As [row, label]."""
         classes, (_, rows) = self._classes(votes), votes.shape
         size = max(len(self.labels), 1)
         column, row = np.nonzero(classes != BLANK)
-        flat = np.bincount(row * size + classes[column, row], weights[column], rows * size)
+        each = None if weights is None else weights[column]
+        flat = np.bincount(row * size + classes[column, row], each, rows * size)
         return flat.reshape(rows, size).astype(float)
 
     def _without(self, columns: Bools) -> Floats:
-        own = columns & self.raters
-        return self.counts - self._tally(self.votes[own], np.ones(own.sum()))
+        return self.counts - self._tally(self.votes[columns & self.raters])
 
     def _only(self, column: int) -> Bools:
         return np.asarray(np.arange(len(self.raters)) == column)
 
-    def following(self, column: int) -> float:
-        """How closely a column goes with the others' vote, in standard deviations of luck."""
+    def is_followed_by(self, column: int) -> bool:
+        """Whether a column goes with the vote, whatever its words, by a G-test."""
         counts, own = self._without(self._only(column)), self.votes[column]
-        is_tick = len(self.grid.tallies[column][0]) == 1  # a blank then says "no"
-        rows = _has_one_winner(counts) & ((own != BLANK) | is_tick) & counts.any(axis=1)
-        table = pd.crosstab(own[rows], counts.argmax(axis=1)[rows]).to_numpy()
-        if min(table.shape) < 2:
-            return 0
+        vote = counts.argmax(axis=1)
+        is_tick = len(self.grid.tally(column)[0]) == 1  # a blank then says "no"
+        rows = _has_one_winner(counts) & counts.any(axis=1) & ((own != BLANK) | is_tick)
+        said, voted = (np.unique(each[rows], return_inverse=True)[1] for each in (own, vote))
+        if not (said.any() and voted.any()):
+            return False
+        table = np.zeros((said.max() + 1, voted.max() + 1))
+        np.add.at(table, (said, voted), 1)
         expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
         deviance = 2 * np.sum(table * np.log(np.maximum(table, 1) / expected))
-        freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
-        return float((deviance - freedom) / np.sqrt(2 * freedom))
+        freedom = said.max() * voted.max()
+        return bool(deviance - freedom > CLEARLY * np.sqrt(2 * freedom))
+
+    def has_peer_outside(self, column: int) -> bool:
+        """Whether another column that is no rater agrees with it mostly, as raters do."""
+        own, others = self.votes[column], self.votes[~self.raters]
+        rows = own != BLANK
+        if rows.sum() < PEER_ROWS:
+            return False
+        agreement = (others == own)[:, rows].mean(axis=1)
+        return bool(((agreement > PEER_AGREEMENT) & (agreement < 1)).any())
+
+    @cached_property
+    def classes(self) -> Codes:
+        return self._classes(self.votes)
 
     def is_count_or_mean(self, column: int) -> bool:
         """Whether it is the count or share of a label, or the sum or mean, in every row."""
@@ -78,7 +94,7 @@ class Panel:
 
     @cached_property
     def _numbers(self) -> Floats:
-        return self.grid.numbers(self.rows)
+        return self.grid.numbers[self.grid.codes[:, self.rows]]
 
     @cached_property
     def _sums(self) -> Floats:
@@ -106,7 +122,9 @@ class Panel:
     def _kind_of_vote(self, column: int) -> str | None:
         """A "threshold" on the count or share of a label, or a "plurality" with any tie-break."""
         said = self._classes(self.votes[column])
-        if (said != BLANK).sum() < 0.9 * self.counts.any(axis=1).sum() or len(self.labels) < 2:
+        if (said != BLANK).sum() < NEARLY_ALL * self.counts.any(axis=1).sum() or len(
+            self.labels
+        ) < 2:
             return None
         copies = self._copies(column)
         counts = self._without(copies)
@@ -165,20 +183,3 @@ def _summaries(counts: Floats, total: Floats, terms: Floats) -> Iterator[Floats]
     for count in (*counts.T[:20], counts.max(axis=1)):
         yield from (count, count / answers, 100 * count / answers)
     yield from (total, total / np.maximum(terms, 1))
-
-
-def are_vote_counts(grid: Grid, columns: Bools) -> bool:
-    """Whether these columns count the votes for each label, so that one's gain is another's loss.
-
-    Raters' answers rise and fall together, or at worst apart from each other.
-    """
-    numbers = grid.numbers(slice(SAMPLE_ROWS))[columns]
-    whole = numbers[((numbers >= 0) & (numbers % 1 == 0)).all(axis=1)]
-    whole = whole[(whole == 0).any(axis=1)]
-    if not 2 <= len(whole) <= MAX_CLASSES or whole.shape[1] < (4 if whole.max() > 1 else 8):
-        return False
-    together, apart = whole.sum(axis=0).var(), whole.var(axis=1).sum()
-    if np.mean(np.cov(whole)[np.triu_indices(len(whole), 1)] > 0) > 0.25:
-        return False
-    is_clear = whole.shape[1] >= 30 and whole.max() > 1
-    return bool(together < 0.3 * apart if is_clear else together == 0 < apart)

@@ -1,0 +1,48 @@
+"""Refusing a table that has a column for each label, and in it how many raters chose that."""
+
+import numpy as np
+
+from tiebreak.arrays import Bools
+from tiebreak.errors import InputError, option
+from tiebreak.tables.reading.classes import MAX_CLASSES
+from tiebreak.tables.reading.labels import YES_AND_NO
+from tiebreak.tables.reading.wide.grid import SAMPLE_ROWS, Grid
+from tiebreak.tables.reading.wording import listing
+
+FEWEST_ROWS = 4
+"""To believe in a constant total; twice as many where no count is above 1."""
+MANY_ROWS, STEADY = 30, 0.3
+"""With this many rows, the total may have this share of the variance of independent columns."""
+RISE_TOGETHER = 0.25
+"""If more than this share of the pairs of columns do, they are raters."""
+
+
+def refuse_vote_counts(grid: Grid, columns: Bools, table: str) -> None:
+    titles = [grid.names[i].casefold() for i in np.flatnonzero(columns)]
+    sides = {YES_AND_NO.get(t.removeprefix("n_")) for t in titles if len(t) > 1} - {None}
+    if len(sides) == 2 or _have_a_steady_total(grid, columns):
+        raise InputError(
+            f"{table} seems to hold counts of votes, in {listing(titles)}. Counts name no raters, "
+            f"so give the answers that were counted. If these columns are raters, list them in "
+            f"{option('rater_columns')}."
+        )
+
+
+def _have_a_steady_total(grid: Grid, columns: Bools) -> bool:
+    """One label's gain is another's loss, whereas raters' answers rise and fall together."""
+    is_count = (grid.numbers >= 0) & (grid.numbers % 1 == 0)
+    codes = grid.codes[columns, :SAMPLE_ROWS]
+    counts = grid.numbers[codes[is_count[codes].all(axis=1)]]
+    counts = counts[(counts == 0).any(axis=1)]
+    labels, rows = counts.shape
+    if not 2 <= labels <= MAX_CLASSES:
+        return False
+    are_ticks = counts.max() <= 1
+    if rows < (2 * FEWEST_ROWS if are_ticks else FEWEST_ROWS):
+        return False
+    together, apart = counts.sum(axis=0).var(), counts.var(axis=1).sum()
+    is_steady = (
+        together == 0 < apart if are_ticks or rows < MANY_ROWS else together < STEADY * apart
+    )
+    pairs = np.triu_indices(labels, 1)
+    return bool(is_steady and np.mean(np.cov(counts)[pairs] > 0) <= RISE_TOGETHER)

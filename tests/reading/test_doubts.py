@@ -1,0 +1,176 @@
+"""Each cut-off by which a wide table's columns are judged, from both sides."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tiebreak as tb
+
+NAMES = "ann bob cy di ed flo gil hal ivy jo kim lee".split()  # noqa: SIM905
+
+
+def refusal(table, **options):
+    try:
+        tb.read_ratings(table, **options)
+    except tb.InputError as error:
+        return str(error)
+    return ""
+
+
+def agreeing(cases, raters=NAMES[:3], **others):
+    """Raters who each err on their own tenth of the cases, so that κ is 0.6 between any two.
+
+    Each of `others` is given as the number of cases, of every 20, on which it errs.
+    """
+    truth, pair = np.arange(cases) % 2, np.arange(cases) // 2
+    table = {name: truth ^ (pair % 10 == i % 10) for i, name in enumerate(raters)}
+    for shift, (name, errors) in enumerate(others.items()):
+        order = np.random.default_rng(shift).permutation(cases // 2).repeat(2)
+        table[name] = truth ^ (order < errors * cases / 40)
+    return pd.DataFrame(table).rename_axis("case")
+
+
+def test_a_fact_under_a_plain_name_is_refused_with_both_ways_out():
+    table = agreeing(100, insured=10)
+    said = refusal(table)
+    assert "'insured' agrees with the others far less" in said
+    assert "keep=['insured']" in said
+    assert "rater_columns=['ann', 'bob', 'cy', 'insured']" in said
+    assert list(tb.read_ratings(table, keep="insured").raters) == NAMES[:3]
+    assert len(tb.read_ratings(table, rater_columns=list(table)).raters) == 4
+    assert "'insured'" in refusal(table.T.rename_axis("rater"))
+
+
+def test_two_raters_among_many_facts():
+    facts = dict.fromkeys(["insured", "married", "rural", "retired"], 10)
+    assert f"keep={list(facts)}" in refusal(agreeing(200, NAMES[:2], **facts))
+
+
+@pytest.mark.parametrize(
+    ("raters", "name", "errors", "cases", "is_refused"),
+    [
+        # A plain name: a quarter of the raters' κ, and three standard errors.
+        (NAMES[:3], "zed", 8.5, 2000, True),
+        (NAMES[:3], "zed", 7.5, 2000, False),
+        (NAMES[:3], "zed", 10, 40, True),
+        (NAMES[:3], "zed", 10, 20, False),
+        # A name unlike theirs: half, and one and a half.
+        (["r1", "r2", "r3"], "zed", 6.75, 2000, True),
+        (["r1", "r2", "r3"], "zed", 5.75, 2000, False),
+        (["r1", "r2", "r3"], "zed", 10, 20, True),
+        (["r1", "r2", "r3"], "zed", 10, 14, False),
+        (["Ann", "Bob", "Cy"], "zed", 7, 400, True),
+        (["AB", "CD", "EF"], "Zed", 7, 400, True),
+        (["Dr Ann", "Dr Bob", "Dr Cy"], "Zed", 7, 400, True),
+        (NAMES[:3], "ann_ok", 7, 400, True),
+        # A name like theirs is a rater's, however they answer.
+        (["r1", "r2", "r3"], "r4", 10, 400, False),
+        (["Dr Ann", "Dr Bob", "Dr Cy"], "Dr Zed", 10, 400, False),
+        (["A1X", "B22Y", "C3Z9"], "Q7K", 10, 400, False),
+        (["a@x.org", "b@y.com", "c@z.net"], "d@w.io", 10, 400, False),
+        # One rater shows nothing.
+        (NAMES[:1], "zed", 10, 400, False),
+    ],
+)
+def test_how_little_a_column_may_agree(raters, name, errors, cases, is_refused):
+    said = refusal(agreeing(cases, raters, **{name: errors}))
+    assert f"{name!r}" in said if is_refused else not said
+
+
+def test_a_column_that_stands_apart_must_agree_more():
+    table = agreeing(400, zed=7)
+    assert not refusal(table)
+    table.insert(3, "truth", table.index % 2)
+    assert "'zed' stands apart" in refusal(table)
+
+
+@pytest.mark.parametrize(("raters", "place", "is_refused"), [(9, 4, 1), (10, 4, 0), (10, 10, 1)])
+def test_a_large_panel_may_have_a_guesser_in_its_midst(raters, place, is_refused):
+    table = agreeing(200, NAMES[:raters], zed=10)
+    table.insert(place, "zed", table.pop("zed"))
+    assert bool(refusal(table)) == is_refused
+
+
+@pytest.mark.parametrize(("positives", "is_refused"), [(6, False), (30, True)])
+def test_a_rater_may_miss_all_of_a_few_positives(positives, is_refused):
+    found = (np.arange(1000) < positives) * 1
+    table = pd.DataFrame({"ann": found, "bob": np.roll(found, 1), "cy": found[::-1]})
+    assert ("'cy'" in refusal(table.rename_axis("case"))) == is_refused
+
+
+@pytest.mark.parametrize(("raters", "is_found"), [(199, True), (200, False)])
+def test_in_a_crowd_only_the_ends_are_weighed(panel, raters, is_found):
+    table = panel(raters=[f"w{i}" for i in range(raters)], right=0.995)
+    table.insert(50, "anyone", table.max(axis=1))
+    table["everyone"] = table.drop(columns="anyone").sum(axis=1)
+    found = tb.read_ratings(table).raters
+    assert ("anyone" not in found, "everyone" in found) == (is_found, False)
+
+
+@pytest.mark.parametrize(
+    ("answers", "words", "fate"),
+    [(4, 3, "fact"), (8, 3, "beside answers"), (8, 4, "fact"), (28, 9, "fact"), (32, 9, "row 33")],
+)
+def test_a_column_with_some_answers(answers, words, fate):
+    table = agreeing(60)
+    table["ed"] = [*table.ann[:answers], *(f"w{i // 2 % words}" for i in range(60 - answers))]
+    said = refusal(table, positive=1, negative=0)
+    assert not said if fate == "fact" else fate in said
+
+
+@pytest.mark.parametrize(("cases", "is_refused"), [(4, False), (20, True)])
+def test_other_words_that_follow_the_raters(cases, is_refused):
+    table = agreeing(cases).assign(ward=np.resize(["east", "west"], cases))
+    assert ("'ward' may hold answers" in refusal(table)) == is_refused
+
+
+@pytest.mark.parametrize(("cases", "equal", "is_refused"), [(20, 13, 1), (20, 12, 0), (19, 13, 0)])
+def test_other_words_in_which_two_columns_agree(cases, equal, is_refused):
+    ward = np.arange(cases) // 2 % 2
+    wing = ward ^ (np.arange(cases) >= equal)
+    table = agreeing(cases).assign(ward=np.take(["e", "w"], ward), wing=np.take(["e", "w"], wing))
+    assert bool(refusal(table)) == is_refused
+
+
+@pytest.mark.parametrize(("split_rows", "is_derived"), [(4, False), (5, True)])
+def test_a_count_is_believed_where_the_raters_differ_often_enough(split_rows, is_derived):
+    table = agreeing(20).assign(bob=lambda t: t.ann, cy=lambda t: t.ann ^ (t.index < split_rows))
+    said = refusal(table := table.assign(n=table.sum(axis=1))) or repr(tb.read_ratings(table))
+    assert ("'n' (computed" in said) == is_derived
+
+
+def survey(panel, titles):
+    return panel(cases=len(titles)).set_axis(titles).T.rename_axis("rater")
+
+
+@pytest.mark.parametrize(("personal", "is_refused"), [(2, True), (3, False)])
+def test_questions_put_to_the_rater_are_odd_unless_many_are(panel, personal, is_refused):
+    titles = [f"Do you like {n}?" if i < personal else f"Is {n} ill?" for i, n in enumerate(NAMES)]
+    assert ("'Do you like ann?'" in refusal(survey(panel, titles))) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("numbered", "plain", "is_odd"), [(5, 1, 1), (4, 1, 0), (8, 2, 1), (7, 2, 0)]
+)
+def test_a_case_without_a_number_is_odd_where_nearly_all_have_one(panel, numbered, plain, is_odd):
+    titles = [*NAMES[:plain], *(f"Q{i}" for i in range(numbered))]
+    assert ("may be a case" in refusal(survey(panel, titles))) == is_odd
+
+
+@pytest.mark.parametrize(
+    ("rows", "total", "spread", "is_refused"),
+    [
+        (4, 5, 0, 1),
+        (3, 5, 0, 0),
+        (8, 1, 0, 1),
+        (7, 1, 0, 0),
+        (30, 9, 1, 1),
+        (29, 9, 1, 0),
+        (30, 9, 60, 0),
+    ],
+)
+def test_counts_of_votes_have_a_steady_total(rows, total, spread, is_refused):
+    row = np.arange(rows)
+    counts = np.eye(2, dtype=int)[row % 2] * (total + spread * (row // 2 % 2))[:, None]
+    table = pd.DataFrame(counts, columns=["cat", "dog"]).rename_axis("image")
+    assert ("counts of votes" in refusal(table)) == is_refused
