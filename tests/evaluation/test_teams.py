@@ -11,8 +11,15 @@ import xarray as xr
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from naive_teams import MACHINES, Table
+from simulated_tables import World
 
 import tiebreak as tb
+from tiebreak.tables.study.objectives import ACCURACY
+from tiebreak.tables.study.preparing.admission import Request
+from tiebreak.tables.study.preparing.preparation import prepare
+from tiebreak.tables.study.searching.folds import held_out
+from tiebreak.tables.study.searching.training import Training
+from tiebreak.tables.study.settings import Settings
 
 STORED = pd.read_csv(Path(__file__).parents[1] / "data" / "team_table_values.csv").fillna("")
 HUMANS = ["H", "H", "A", "senior", "junior", "r0", "r4"]
@@ -150,3 +157,37 @@ def test_curves_of_rules_with_different_machines_are_each_exact():
         chances, _, _ = table.outcomes(["H", name, "H"], 2, True, (threshold, threshold))
         found = ds.accuracy.sel(rule=f"H+{name}+H:2").sel(threshold=threshold, method="ffill")
         assert found == pytest.approx(chances[np.arange(20), table.truth].mean())
+
+
+@pytest.mark.parametrize("objective", ["accuracy", "balanced_accuracy", "keep_detection", "cost"])
+def test_passing_over_hopeless_candidates_changes_nothing(monkeypatch, objective):
+    study, rng = World(prevalence=0.3).draw(300, 3, 0), np.random.default_rng(0)
+    noisy = {f"m{i}": (study.machine + rng.normal(0, i / 2, 300)).round(2) for i in range(1, 4)}
+    ratings = study.read(["machine", *noisy], **noisy)
+
+    def evaluated():
+        return tb.evaluate(ratings, ["hct", "HMM:2", "triage/hct"], objective=objective, repeats=4)
+
+    screened = evaluated()
+    monkeypatch.setattr(Training, "_ceiling", lambda self, *_: np.full(len(self.held), np.inf))
+    names = ["cv_accuracy", "cv_cost", "machine_share"]
+    xr.testing.assert_allclose(screened[names], evaluated()[names])
+
+
+@pytest.mark.parametrize("rule", ["hct", "HMM:2", "triage/hct"])
+def test_no_cuts_pass_the_ceiling_and_it_is_close(rule):
+    study = World().draw(700, 3, 1)
+    ratings = study.read(["machine", "other"], other=World().draw(700, 3, 2).machine + study.truth)
+    prepared = prepare(ratings, Request([tb.Rule.parse(rule)]), Settings(repeats=10))
+    training = Training(prepared.cases, held_out(prepared.search.folds))
+    candidate = prepared.candidates_of(rule)[0]
+    room = training._ceiling(candidate, ACCURACY) - training.tune(candidate, ACCURACY).value
+    assert room.min() > -1e-12 and room.mean() < 0.01
+
+
+def test_triage_is_not_tuned_for_the_fewest_humans_which_is_none():
+    ratings = World().draw(200, 3, 0).read()
+    cheap, accurate = (
+        tb.evaluate(ratings, "triage/hct", objective=o) for o in ("cost", "accuracy")
+    )
+    assert cheap.tuned_accuracy.item() == accurate.tuned_accuracy.item()

@@ -36,10 +36,10 @@ class Searched(NamedTuple):
 
     @classmethod
     def of(cls, best: Row, cost: Floats, accuracy: Floats) -> "Searched":
-        step = (cost / _EFFORT_STEP).astype(np.intp)
+        step = (cost / _EFFORT_STEP + ROUNDING).astype(np.intp)
         most = np.full(step.max(initial=0) + 1, -np.inf)
         np.maximum.at(most, step, accuracy)
-        kept = accuracy == most[step]
+        kept = accuracy >= most[step] - ROUNDING
         return cls(best | {"eligible": bool(len(cost))}, cost[kept], accuracy[kept])
 
 

@@ -17,7 +17,8 @@ from tiebreak.rules import Rule
 from tiebreak.tables.design.inference import Bounds, Estimate
 from tiebreak.tables.policy import Procedure
 from tiebreak.tables.study import groups
-from tiebreak.tables.study.candidates import Candidate
+from tiebreak.tables.study.answers import TIE
+from tiebreak.tables.study.candidates import THRESHOLD, Candidate
 from tiebreak.tables.study.contrasts import (
     ESTIMATES,
     Estimated,
@@ -28,7 +29,7 @@ from tiebreak.tables.study.contrasts import (
     missing,
 )
 from tiebreak.tables.study.decisions import Decisions
-from tiebreak.tables.study.objectives import Objective, Rates
+from tiebreak.tables.study.objectives import Objective
 from tiebreak.tables.study.searching.search import Result
 from tiebreak.tables.study.study import Study
 
@@ -57,11 +58,11 @@ def current_candidates(study: Study, rule: Rule, threshold: float | None) -> lis
     if threshold is None:
         return candidates
     first = candidates[0]
-    if first.machine is None or "threshold" not in first.cuts:
+    if first.machine is None or THRESHOLD not in first.cuts:
         raise InputError(
             f"{option('current_threshold')} needs a current rule that asks for a machine's score."
         )
-    scale = study.cases.scales[first.machine]
+    scale = study.cases.ranks[first.machine]
     if first.threshold is not None and scale.locate(first.threshold) != scale.locate(threshold):
         flipped = " on flipped scores" * (
             study.ratings.machines[first.machine] in study.ratings.flipped
@@ -154,13 +155,7 @@ class _Adviser:
 
     @cached_property
     def _cheapest(self) -> Objective:
-        def merit(rates: Rates) -> Floats:
-            """Minus `loss + spend`, in two passes over the curves."""
-            assert rates.lost is not None
-            total = rates.lost + (rates.looks if rates.paid is None else rates.paid)
-            return total * (-1 / (self._unit * (rates.positives + rates.negatives)))
-
-        return Objective(merit)
+        return Objective(lambda rates: rates.mean("expected_cost", -1 / self._unit))
 
     @cached_property
     def _now(self) -> Result:
@@ -178,20 +173,19 @@ class _Adviser:
         return bool(self._cheapest.merit(first) > self._cheapest.merit(second) + _SAME)
 
     def _searched(self, candidates: list[Candidate]) -> Searched:
+        """One rule at its best, and at every value that is open to its threshold or top cut."""
         search, objective = self.study.search, self._objective
         tuned = search.in_sample(candidates, objective)
-        curve = search.curve(tuned)
-        allowed = objective.allows(curve, self._floor)
-        cost, accuracy = (
-            np.broadcast_to(each, allowed.shape)[allowed] for each in (curve.cost, curve.accuracy)
-        )
+        winner, cuts = tuned.winner, tuned.winner.cuts
+        along = cuts.index(THRESHOLD) if THRESHOLD in cuts else len(cuts) - 1
+        span = search.whole.limits(winner)[along] if cuts else slice(None)
+        curve = search.whole.curve(winner, tuned.cuts, along)
+        cost, accuracy = curve.cost[0, span], curve.accuracy[0, span]
+        if objective.floor is not None:
+            needed = objective.detection(self._now.in_sample.rates(self.study.cases))
+            allowed = objective.detection(curve)[0, span] >= needed - TIE
+            cost, accuracy = cost[allowed], accuracy[allowed]
         return Searched.of(self._row(tuned), cost, accuracy)
-
-    @cached_property
-    def _floor(self) -> Rates | None:
-        return (
-            None if self._objective.floor is None else self._now.in_sample.rates(self.study.cases)
-        )
 
     def _row(self, result: Result) -> Row:
         rates, fixed = result.cross_validated.rates(self.study.cases), self.study.fixed(result)
@@ -200,7 +194,7 @@ class _Adviser:
         return {
             "rule": fixed.rule.usually_named.name,
             **{name: float(getattr(rates, name)) for name in (*names, "cost", "spend")},
-            "expected_cost": float(rates.loss + rates.spend),
+            "expected_cost": float(rates.expected_cost),
             "backed": is_backed(fixed.rule),
             "machine": self.study.machine(result),
             "flipped": any(

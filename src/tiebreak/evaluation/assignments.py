@@ -22,7 +22,6 @@ from tiebreak.tables.study.contrasts import Estimated, Level, bounded, interval_
 from tiebreak.tables.study.decisions import apply
 from tiebreak.tables.study.preparing.admission import SMALL, served_by
 from tiebreak.tables.study.searching.search import Result, Search
-from tiebreak.tables.study.searching.training import Training
 from tiebreak.tables.study.study import Study
 from tiebreak.tables.study.walking.outcomes import work_out_lightly
 
@@ -133,7 +132,7 @@ def _scored(comparison: Comparison, among: list[Candidate], which: Bools) -> Sco
     study = comparison.study
     repeats = min(max(_CASE_REPEATS // len(study.cases), 1), _MOST_REPEATS)
     cases = study.cases if which.all() else study.cases.take(which)
-    search = Search(Training(cases), study.search.folds[:repeats, which])
+    search = Search(cases, study.search.folds[:repeats, which])
     result = search(among, comparison.objective(comparison.subject.winner.rule))
     rival = comparison.result(comparison.baseline.rule).cross_validated
     baseline = replace(rival, index=rival.index[:repeats, which])

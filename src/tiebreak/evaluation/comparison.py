@@ -97,11 +97,15 @@ class Comparison:
         """What a rule's threshold is chosen by.
 
         A machine alone asks nobody, and held to the humans' detection it would look worse than it
-        is. Among human rules, the fewest humans would always be the single one.
+        is. The fewest humans would always be, among human rules, the single one, and in triage an
+        empty band.
         """
         if not rule.humans and self.aim in ("cost", "keep_detection"):
             return "accuracy"
-        return "accuracy" if self.aim == "cost" and not rule.has_machine else self.aim
+        band_is_open = rule.has_triage and not {"low", "high"} <= set(self.study.settings.cuts)
+        if self.aim == "cost" and (band_is_open or not rule.has_machine):
+            return "accuracy"
+        return self.aim
 
     def objective(self, rule: Rule) -> Objective:
         floor = self._human_baseline if self.baseline.is_open else self.baseline
@@ -217,7 +221,7 @@ def shared_baseline(groups: Sequence[Comparison]) -> Rule | None:
     totals = np.zeros((2, len(shared)))
     for each in groups:
         if each.study.small_human_rules:
-            whole = Training(each.study.cases)
-            tuned = [whole.tune(candidate, each.human_objective, None) for candidate in shared]
+            whole, objective = Training(each.study.cases), each.human_objective
+            tuned = [whole.tune(candidate, objective) for candidate in shared]
             totals += each.study.n_cases * np.array([(t.value[0], t.effort[0]) for t in tuned]).T
     return shared[int(best(*totals / sum(study.n_cases for study in studies)))].rule

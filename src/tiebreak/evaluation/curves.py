@@ -19,7 +19,7 @@ CURVES = ("accuracy", "balanced_accuracy", "tpr", "fpr", "cost", "spend")
 
 def threshold_curves(comparison: Comparison, tuned: dict[str, Floats]) -> dict[str, Any]:
     """`tuned` has each curve's value by rule, which stands wherever a rule has no threshold."""
-    anchor, scales = comparison.anchor, comparison.study.cases.scales
+    anchor, ranks = comparison.anchor, comparison.study.cases.ranks
     if anchor is None or THRESHOLD not in anchor.winner.cuts:
         return {name: ("rule", values) for name, values in tuned.items()}
     assert anchor.winner.machine is not None
@@ -29,25 +29,25 @@ def threshold_curves(comparison: Comparison, tuned: dict[str, Floats]) -> dict[s
         if (found := _with_anchors_machine(comparison, rule, anchor.winner))
     }
     machines = {anchor.winner.machine, *(candidate.machine for candidate, _ in drawn.values())}
-    own = [scales[machine].thresholds for machine in machines if machine is not None]
+    own = [ranks[machine].thresholds for machine in machines if machine is not None]
     thresholds = own[0] if len(own) == 1 else np.unique(np.concatenate(own))
     curves = {name: values[:, None].repeat(len(thresholds), 1) for name, values in tuned.items()}
     for row, (candidate, result) in drawn.items():
         assert candidate.machine is not None
-        along, scale = candidate.cuts.index(THRESHOLD), scales[candidate.machine]
+        along = candidate.cuts.index(THRESHOLD)
         rates = comparison.study.search.whole.curve(candidate, result.cuts, along)
         at = np.arange(len(thresholds))
         if len(own) > 1:
-            at = np.searchsorted(scale.thresholds, thresholds, "right") - 1
+            at = np.searchsorted(ranks[candidate.machine].thresholds, thresholds, "right") - 1
         for name, curve in curves.items():
-            curve[row] = getattr(rates, name)[at]
+            curve[row] = getattr(rates, name)[0, at]
         if not _known_everywhere(candidate, comparison.study.cases):
             for curve in curves.values():
                 curve[row, at != result.cuts[along]] = np.nan
     best = anchor.cuts[anchor.winner.cuts.index(THRESHOLD)]
     return {
         "threshold": thresholds,
-        "best_threshold": scales[anchor.winner.machine].thresholds[best],
+        "best_threshold": ranks[anchor.winner.machine].thresholds[best],
         **{name: (("rule", "threshold"), curve) for name, curve in curves.items()},
     }
 

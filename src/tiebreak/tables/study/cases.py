@@ -26,10 +26,11 @@ class Cases:
     """Position in the table's cases."""
     weight: Floats
     cluster: Ints | None
-    scales: Mapping[int, Ranks] = field(default_factory=dict)
+    ranks: Mapping[int, Ranks] = field(default_factory=dict)
     """By machine: the scores as ranks, once the cases are final."""
     reweighted: bool = False
     """Whether the weights set the prevalence, which is then known and not estimated."""
+    _picked: dict[int, tuple[Ints, Ints]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.row)
@@ -47,10 +48,13 @@ class Cases:
         """With more than two classes, every case."""
         return np.asarray((self.truth == 1) | (self.classes > 2))
 
+    @property
+    def scales(self) -> Mapping[int, Ranks]:
+        return self.ranks
+
     @cached_property
-    def signed_weight(self) -> Floats:
-        """Being right on a negative case is not calling it positive."""
-        return np.where(self.positive, self.weight, -self.weight)
+    def positive_weight(self) -> Floats:
+        return self.weight * self.positive
 
     @cached_property
     def class_shares(self) -> Floats:
@@ -58,7 +62,7 @@ class Cases:
 
     @cached_property
     def prevalence(self) -> float:
-        return float(self.weight @ self.positive / self.weight.sum())
+        return float(self.positive_weight.sum() / self.weight.sum())
 
     @cached_property
     def sample(self) -> Sample:
@@ -79,6 +83,12 @@ class Cases:
         unverified = self.design.unverified
         return None if unverified is None else unverified[self.row]
 
+    def pick(self, pattern: Ints) -> Ints:
+        """Ours of an array by case of `answers`. Many rules share one, so it is picked once."""
+        if id(pattern) not in self._picked:  # holding on to it keeps its id its own
+            self._picked[id(pattern)] = pattern, pattern.take(self.index)
+        return self._picked[id(pattern)][1]
+
     def count(self, which: Bools) -> int:
         """The number of the table's cases among these entries."""
         return int(np.count_nonzero(np.bincount(self.row[which])))
@@ -90,24 +100,24 @@ class Cases:
             row=self.row[which],
             weight=self.weight[which],
             cluster=None if self.cluster is None else renumber(self.cluster[which]),
-            scales={i: Ranks(ends, level[which]) for i, (ends, level) in self.scales.items()},
+            ranks={i: Ranks(ends, level[which]) for i, (ends, level) in self.ranks.items()},
         )
 
     def ranked(self, machines: Iterable[int]) -> "Cases":
-        """With scales, and sorted by what they hold, so that no fold depends on a case's name."""
-        answers, index, scales = self.answers, self.index, {}
+        """With `ranks`, and sorted by what they hold, so that no fold depends on a case's name."""
+        answers, index, ranks = self.answers, self.index, {}
         keys: list[Numbers | Floats] = []
         for machine in sorted(machines):
             scores = answers.scores[machine, index]
             if not np.isnan(scores).any():
-                scales[machine] = Ranks.of(scores)
-                keys.append(scales[machine].level)
+                ranks[machine] = Ranks.of(scores)
+                keys.append(ranks[machine].level)
             if machine in answers.verdicts:
                 keys.append(answers.verdicts[machine][index] + 1)
         keys += [answers.pool[index], answers.tally[1, index], self.truth]
         keys += [] if self.cluster is None else [self.cluster]
         keys += [self.weight] if np.ptp(self.weight) else []
-        return replace(self, scales=scales).take(np.argsort(joint_key(keys)))
+        return replace(self, ranks=ranks).take(np.argsort(joint_key(keys)))
 
     def weighted(self, prevalence: float | None) -> "Cases":
         """With weights that sum to 1, of which the positives hold `prevalence` if it is given."""

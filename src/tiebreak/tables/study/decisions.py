@@ -8,7 +8,7 @@ import numpy as np
 from tiebreak.arrays import Floats, Ints
 from tiebreak.tables.study.candidates import Candidate
 from tiebreak.tables.study.cases import Cases
-from tiebreak.tables.study.objectives import Rates
+from tiebreak.tables.study.rates import Rates, terms
 from tiebreak.tables.study.walking.outcomes import Measures, outcomes_of
 
 
@@ -53,35 +53,41 @@ class Decisions:
     def mean(self, measure: str) -> Floats:
         """By case, over the repeats."""
         if measure not in self._means:
-            self._means[measure] = getattr(self, measure).mean(axis=0)
+            values = getattr(self.table, measure).take(self.index)
+            self._means[measure] = values[0] if len(values) == 1 else values.mean(axis=0)
         return self._means[measure]
 
     def rates(self, cases: Cases) -> Rates:
-        weight, answers = cases.weight / cases.weight.sum(), cases.answers
-        positives, right = weight * cases.positive, self.mean("right")
-        looks = weight @ self.mean("cost")
-        paid = looks * answers.look_cost if answers.prices is None else weight @ self.mean("spend")
-        lost = None if answers.error_costs is None else weight @ self.mean("loss")
-        called = positives @ right, (weight - positives) @ (1 - right)
-        return Rates._make([*called, looks, cases.prevalence, 1 - cases.prevalence, paid, lost])
+        def total(name: str) -> Floats:
+            return np.asarray(np.dot(*terms(name, self.mean, cases)))
+
+        whole = float(cases.weight.sum())
+        return Rates(total, whole * (1 - cases.prevalence), whole * cases.prevalence)
 
 
 def variants(candidate: Candidate, cases: Cases, cuts: Ints) -> Ints:
     """The variant of its outcomes that each case meets. `cuts` may differ by repeat and case."""
-    variant = np.zeros(1, np.intp)
+    variant = partners_variant(candidate, cases, cuts[len(candidate.cuts) :])
     for cut in cuts[: len(candidate.cuts)]:
         assert candidate.machine is not None
-        variant = variant + (cases.scales[candidate.machine].level > cut)
+        variant = variant + (cases.ranks[candidate.machine].level > cut)
+    return variant
+
+
+def partners_variant(candidate: Candidate, cases: Cases, thresholds: Ints) -> Ints:
+    """That of the lowest band, with the open partners at these thresholds."""
+    variant = np.zeros(1, np.intp)
     for i, column in enumerate(candidate.open_partners):
-        says_yes = cases.scales[column].level > cuts[len(candidate.cuts) + i]
-        variant = variant + (candidate.bands << i) * says_yes
+        variant = variant + (candidate.bands << i) * (cases.ranks[column].level > thresholds[i])
     return variant
 
 
 def apply(candidate: Candidate, cases: Cases, cuts: Ints) -> Decisions:
     outcomes = outcomes_of(candidate, cases.answers)
     size = outcomes.measures.right.shape[1]
-    index = variants(candidate, cases, cuts) * size + outcomes.pattern[cases.index]
+    index = cases.pick(outcomes.pattern)
+    if candidate.cuts:
+        index = variants(candidate, cases, cuts) * size + index
     return Decisions(Measures(*map(np.ravel, outcomes.measures)), np.atleast_2d(index))
 
 

@@ -11,86 +11,40 @@ from tiebreak.errors import InputError, option, suggest
 from tiebreak.tables.study.answers import TIE
 from tiebreak.tables.study.candidates import Candidate
 from tiebreak.tables.study.cases import Cases
+from tiebreak.tables.study.rates import Rates
 
 RARE = 1 / 3
 """Below this share of the cases, accuracy can be bought by overlooking a class."""
 
+_BARELY = 1e-6  # what merit counts for among choices that fall short
+
 OBJECTIVES = ("accuracy", "balanced_accuracy", "cost", "auc", "keep_detection")
-
-
-class Rates(NamedTuple):
-    """Sums of case weights: those that a rule calls positive, its humans, and the two classes.
-
-    With more classes every case counts as positive, and a hit is a right decision.
-    """
-
-    hits: Floats
-    false_alarms: Floats
-    looks: Floats
-    positives: Floats
-    negatives: Floats
-    paid: Floats | None = None
-    """For the looks. By default each costs 1."""
-    lost: Floats | None = None
-    """Through errors. By default each costs 1."""
-
-    @property
-    def tpr(self) -> Floats:
-        return self.hits / np.maximum(self.positives, TIE)
-
-    @property
-    def fpr(self) -> Floats:
-        return self.false_alarms / np.maximum(self.negatives, TIE)
-
-    @property
-    def accuracy(self) -> Floats:
-        return (self.hits - self.false_alarms + self.negatives) / (self.positives + self.negatives)
-
-    @property
-    def balanced_accuracy(self) -> Floats:
-        return (self.tpr - self.fpr + 1) / 2
-
-    @property
-    def cost(self) -> Floats:
-        return self.looks / (self.positives + self.negatives)
-
-    @property
-    def spend(self) -> Floats:
-        return self.cost if self.paid is None else self.paid / (self.positives + self.negatives)
-
-    @property
-    def loss(self) -> Floats:
-        if self.lost is None:
-            return 1 - self.accuracy
-        return self.lost / (self.positives + self.negatives)
 
 
 Merit = Callable[[Rates], Floats]
 
 
 class Objective(NamedTuple):
-    """A merit within ±1 to maximise, perhaps only among choices that detect enough."""
+    """A merit within ±1 to maximise, perhaps only among choices that detect enough.
+
+    It must not fall where a total gets better, since the search puts a ceiling on it that way.
+    """
 
     merit: Merit
     floor: Candidate | None = None
     """The rule whose detection of the rarer class must be kept."""
     positives_are_rarer: bool = True
 
-    def values(self, rates: Rates, floor: Rates | None) -> Floats:
-        """Every choice that falls short ranks below all that do not, the nearest miss first."""
+    def detection(self, rates: Rates) -> Floats:
+        return rates.tpr if self.positives_are_rarer else 1 - rates.fpr
+
+    def values(self, rates: Rates, needed: Floats | None) -> Floats:
+        """Choices without the `needed` detection rank last, the nearest miss first."""
         merit = self.merit(rates)
-        if floor is None:
+        if needed is None:
             return merit
-        lost = self._shortfall(rates, floor)
-        return np.where(lost > TIE, 1e-6 * merit - 2 - lost, merit)
-
-    def allows(self, rates: Rates, floor: Rates | None) -> Bools:
-        if floor is None:
-            return np.ones(rates.hits.shape, bool)
-        return self._shortfall(rates, floor) <= TIE
-
-    def _shortfall(self, rates: Rates, floor: Rates) -> Floats:
-        return floor.tpr - rates.tpr if self.positives_are_rarer else rates.fpr - floor.fpr
+        shortfall = needed - self.detection(rates)
+        return np.where(shortfall > TIE, _BARELY * merit - 2 - shortfall, merit)
 
 
 ACCURACY = Objective(lambda rates: rates.accuracy)
@@ -126,13 +80,13 @@ def named_objective(name: str, cases: Cases, floor: Candidate | None = None) -> 
     if name == "keep_detection":
         return Objective(ACCURACY.merit, floor, cases.prevalence < 0.5)
     if name == "balanced_accuracy" and cases.classes > 2:
-        return Objective(lambda rates: 1 - rates.loss)
+        return Objective(lambda rates: 1 - rates.mean("loss"))
     positives = int(np.count_nonzero(cases.positive))
     sizes = positives, len(cases) - positives
     merits: dict[str, Merit] = {
         "accuracy": ACCURACY.merit,
         "balanced_accuracy": lambda rates: rates.balanced_accuracy,
-        "cost": lambda rates: -rates.cost,
+        "cost": lambda rates: rates.mean("cost", -1),
         "auc": lambda rates: single_point_auc(rates.tpr, rates.fpr, *sizes),
     }
     return Objective(merits[name])
@@ -155,8 +109,12 @@ def single_point_auc(tpr: Floats, fpr: Floats, positives: int, negatives: int) -
     return auc
 
 
+def is_highest(values: Floats) -> Bools:
+    """Along the last axis, rounding apart."""
+    return np.asarray(values >= values.max(axis=-1, keepdims=True) - TIE)
+
+
 def best(values: Floats, cost: Floats) -> Ints:
     """Where the last axis has its highest value; among equals the cheapest, then the first."""
-    cost = np.where(values >= values.max(axis=-1, keepdims=True) - TIE, cost, np.inf)
-    first: Ints = (cost <= cost.min(axis=-1, keepdims=True) + TIE).argmax(axis=-1)
+    first: Ints = is_highest(np.where(is_highest(values), -cost, -np.inf)).argmax(axis=-1)
     return first

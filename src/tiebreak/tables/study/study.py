@@ -22,7 +22,6 @@ from tiebreak.tables.study.objectives import Objective
 from tiebreak.tables.study.preparing.staffing import Staffing
 from tiebreak.tables.study.searching.folds import FOLDS, draw_folds
 from tiebreak.tables.study.searching.search import Result, Search
-from tiebreak.tables.study.searching.training import Training
 from tiebreak.tables.study.settings import Settings
 from tiebreak.tables.study.walking.top import Scorer, shortlist
 
@@ -112,7 +111,7 @@ class Study:
         cases, audited = self.cases, self.design.audit.stratum
         audited = None if audited is None else audited[cases.row]
         folds = draw_folds(cases.truth, cases.cluster, audited, self.repeats, self.settings.seed)
-        return Search(Training(cases), folds, None if self.settings.top is None else self._recruit)
+        return Search(cases, folds, None if self.settings.top is None else self._recruit)
 
     def human_baseline(self, objective: Objective) -> Candidate:
         """The majority, else the best human rule; in a log without either, the rule in use."""
@@ -129,7 +128,7 @@ class Study:
 
         def printed(machine: int | None, index: int) -> float:
             assert machine is not None
-            exact = float(self.cases.scales[machine].thresholds[index])
+            exact = float(self.cases.ranks[machine].thresholds[index])
             return shortest_threshold(scores[machine], exact)
 
         own = zip(winner.cuts, winner.fixed, result.cuts, strict=False)

@@ -176,7 +176,7 @@ def served_by(candidate: Candidate, cases: Cases) -> Bools:
     if readers < len(humans) and answers.later is not None:
         return np.asarray(answers.pool[cases.index] >= readers)
     outcomes = outcomes_of(candidate, answers)
-    settled, pattern = outcomes.measures.unsettled == 0, outcomes.pattern[cases.index]
+    settled, pattern = outcomes.measures.unsettled == 0, cases.pick(outcomes.pattern)
     if candidate.is_open or candidate.machine is None:
         return np.asarray(settled.all(axis=0)[pattern])
     scores = answers.scores[candidate.machine, cases.index]

@@ -184,7 +184,7 @@ def _skill(cases: Cases, machine: int) -> float:
         lead = cases.sample.mean((said == cases.truth) - cases.class_shares[said])
         return float(lead.mean / lead.error)
     # The gap between the classes' mean ranks is the AUC less a half.
-    ranks = cases.scales[machine].percentile if verdicts is None else verdicts[cases.index] / 2
+    ranks = cases.ranks[machine].percentile if verdicts is None else verdicts[cases.index] / 2
     size, z = gap(ranks, cases.positive, cases.weight, cases.cluster)
     if z < -CREDIBLE:
         name = ratings.machines[machine]

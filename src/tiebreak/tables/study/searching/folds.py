@@ -28,16 +28,23 @@ def draw_folds(
         stratum = joint_key([stratum, audited])
     rng = np.random.default_rng(seed)
     folds = np.empty((repeats, len(stratum)), np.int8)
-    in_order, dealt = (
-        np.argsort(stratum.astype(np.min_scalar_type(stratum.max())), kind="stable"),
-        0,
-    )
+    narrow = stratum.astype(np.min_scalar_type(stratum.max()))  # which NumPy sorts by radix
+    in_order, dealt = np.argsort(narrow, kind="stable"), 0
     for size in np.bincount(stratum):
         if size:
             hand = np.tile((dealt + np.arange(size)) % FOLDS, (repeats, 1))
             folds[:, in_order[dealt : dealt + size]] = rng.permuted(hand, axis=1)
             dealt += size
     return folds if cluster is None else folds[:, cluster]
+
+
+def held_out(folds: Folds) -> Ints:
+    """The cases that each training set holds out, as [set, slot], padded with one past the last."""
+    repeats, cases = folds.shape
+    sizes = np.stack([np.count_nonzero(folds == fold, axis=1) for fold in range(FOLDS)], axis=1)
+    held = np.full((repeats * FOLDS, sizes.max()), cases)
+    held[np.arange(sizes.max()) < sizes.reshape(-1, 1)] = folds.argsort(kind="stable").ravel()
+    return held
 
 
 def held_out_by(folds: Folds) -> Ints:

@@ -1,28 +1,24 @@
-"""A candidate's results on training sets, at every threshold at once, and the best of them.
+"""The best candidate, and its best cuts, on each of many training sets."""
 
-Raising a cut past a score changes one thing: those cases go from the outcome of the band above it
-to that of the band below. So one cumulative sum gives every value of a cut, and cuts add up.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from tiebreak.arrays import Bools, Floats, Ints
+from tiebreak.arrays import Floats, Ints
 from tiebreak.rules import Rule
+from tiebreak.tables.study.answers import TIE
 from tiebreak.tables.study.candidates import Candidate
 from tiebreak.tables.study.cases import Cases
-from tiebreak.tables.study.objectives import ACCURACY, Objective, Rates, best
-from tiebreak.tables.study.searching.folds import FOLDS, Folds, held_out_by
-from tiebreak.tables.study.walking.outcomes import Outcomes, outcomes_of
+from tiebreak.tables.study.objectives import ACCURACY, Objective, best, is_highest
+from tiebreak.tables.study.rates import Rates
+from tiebreak.tables.study.searching.totals import Place, Totals
 
-Sums = dict[str, Floats]
-"""Some fields of `Rates`, as [training set, threshold]."""
 _MACHINE = Rule.parse("machine")
-_KEPT = 5_000_000  # patterns of cases that a batch keeps for the next rule
+_CASES_AT_ONCE = 300_000  # over a batch of sets, which then stays in the processor's cache
+_FEWEST_SETS = 40  # of a batch, since each goes through all the cases once
 
 
 class Tuned(NamedTuple):
@@ -37,226 +33,165 @@ class Tuned(NamedTuple):
 
 @dataclass(frozen=True)
 class Training:
-    """A batch of training sets: all cases but one fold, for each fold. Without folds, all cases."""
+    """Training sets, each of all the cases but those `held` out. By default, one of all cases."""
 
     cases: Cases
-    folds: Folds | None = None
-    _known: dict[Any, Any] = field(default_factory=dict, init=False)
+    held: Ints = field(default_factory=lambda: np.zeros((1, 0), np.intp))
+    _on_all: dict[tuple[Candidate, Objective], Tuned] = field(default_factory=dict, init=False)
+    _floors: dict[Objective, Floats] = field(default_factory=dict, init=False)
 
     def choose(self, candidates: Sequence[Candidate], objective: Objective) -> tuple[Ints, Ints]:
-        """For each training set, the index of the best candidate, and its `Tuned.cuts`."""
-        floor = self.floor(objective)
-        tuned = [self.tune(candidate, objective, floor) for candidate in candidates]
-        winner = best(
-            np.stack([each.value for each in tuned], axis=1),
-            np.stack([each.effort for each in tuned], axis=1),
-        )
-        cuts = np.zeros((max(len(each.cuts) for each in tuned), len(winner)), np.intp)
-        for i in set(winner.tolist()):
-            cuts[: len(tuned[i].cuts), winner == i] = tuned[i].cuts[:, winner == i]
-        return winner, cuts
+        """For each training set, the index of the best candidate, and its `Tuned.cuts`.
 
-    def floor(self, objective: Objective) -> Rates | None:
-        if objective.floor is None:
-            return None
-        cuts = self.tune(objective.floor, ACCURACY, None).cuts
-        return self._rates(self._at(*self._parts(objective.floor), cuts))
+        A candidate is tuned only on the sets where its ceiling reaches the best value so far.
+        """
+        sets = len(self.held)
+        ceilings = np.full((len(candidates), sets), np.inf)
+        if len(candidates) > 1 and sets > 1:
+            ceilings[:] = [self._ceiling(candidate, objective) for candidate in candidates]
+        most = max(len(each.cuts) + len(each.open_partners) for each in candidates)
+        cuts = np.zeros((len(candidates), most, sets), np.intp)
+        value, effort = np.full((2, len(candidates), sets), -np.inf)
+        leading = np.full(sets, -np.inf)
+        for i in np.argsort(-ceilings.mean(axis=1)):
+            if len(contested := np.flatnonzero(ceilings[i] >= leading - 2 * TIE)):
+                tuned = self.tune(candidates[i], objective, contested)
+                cuts[i][: len(tuned.cuts), contested] = tuned.cuts
+                value[i, contested], effort[i, contested] = tuned.value, tuned.effort
+                leading = np.maximum(leading, value[i])
+        winner = best(value.T, effort.T)
+        return winner, cuts[winner, :, np.arange(sets)].T
 
-    def tune(self, candidate: Candidate, objective: Objective, floor: Rates | None) -> Tuned:
-        start, steps = self._parts(candidate)
-        limits = self.limits(candidate)
-        cuts = np.zeros((len(steps), self._sets), np.intp)
-        if len(steps) > 1:
-            parts = (self._rates(_added(start, step)) for step in steps)
-            cuts = _best_in_order([objective.merit(each) for each in parts], limits)
-        if not steps:
-            rates = self._rates(start)
-            return Tuned(cuts, objective.values(rates, floor)[:, 0], self._effort(rates)[:, 0])
-        # With several cuts, this settles ties and mends a merit that is not a plain sum.
-        for i, (first, last) in enumerate(limits):
-            sums = dict(self._at(start, steps, cuts, but=i))
-            for name, step in steps[i].items():
-                curve = step[:, first:last]
-                sums[name] = np.add(curve, sums[name], out=curve if len(steps) == 1 else None)
-            rates = self._rates(sums)
-            values, index = objective.values(rates, floor), np.arange(first, last)
-            if i > 0:
-                values = np.where(index >= cuts[i - 1, :, None], values, -np.inf)
-            if i + 1 < len(cuts):
-                values = np.where(index <= cuts[i + 1, :, None], values, -np.inf)
-            at = np.arange(self._sets), best(values, self._effort(rates))
-            cuts[i] = first + at[1]
-        partners = [self._own_best(column) for column in candidate.open_partners]
-        return Tuned(np.vstack([cuts, *partners]), values[at], self._effort(rates)[at])
+    def tune(self, candidate: Candidate, objective: Objective, sets: Ints | None = None) -> Tuned:
+        """On these of the training sets, or on all."""
+        if sets is not None and len(sets) < len(self.held):
+            return self._tuned(candidate, objective, sets)
+        if (key := (candidate, objective)) not in self._on_all:
+            self._on_all[key] = self._tuned(candidate, objective, np.arange(len(self.held)))
+        return self._on_all[key]
 
     def curve(self, candidate: Candidate, cuts: Ints, along: int) -> Rates:
         """On all cases, at every value of one cut. It moves only as far as the other `cuts`."""
-        start, steps = self._parts(candidate)
-        sums = self._at(start, steps, cuts[:, None], but=along)
-        if len(steps) > 1:
-            ends = np.r_[0, cuts[: len(steps)], len(steps[0]["looks"][0])]
-            index = np.arange(ends[-1]).clip(ends[along], ends[along + 2])
-            steps[along] = {name: values[:, index] for name, values in steps[along].items()}
-        rates = self._rates(_added(sums, steps[along]) if steps else sums)
-        return Rates._make(None if each is None else each[0] for each in rates)
+        ((_, totals),) = self._batches(candidate, np.zeros(1, np.intp))
+        places: dict[int, Place] = dict(enumerate(cuts[: len(candidate.cuts), None, None]))
+        if candidate.machine is not None:
+            places[along] = slice(None)
+        if len(places) > 1:
+            assert candidate.machine is not None
+            index = np.arange(len(self.cases.ranks[candidate.machine].thresholds))
+            ends = [0, *cuts[: len(places)], len(index)]
+            places[along] = index.clip(ends[along], ends[along + 2])[None]
+        return totals.at(places)
 
-    def limits(self, candidate: Candidate) -> list[tuple[int, int]]:
-        """The range of indices that is open to each cut."""
+    def limits(self, candidate: Candidate) -> list[slice]:
+        """The indices that are open to each cut."""
         if candidate.machine is None:
             return []
-        scale = self.cases.scales[candidate.machine]
-        fixed = [None if value is None else scale.locate(value) for value in candidate.fixed]
+        ranks = self.cases.ranks[candidate.machine]
+        fixed = [None if value is None else ranks.locate(value) for value in candidate.fixed]
         return [
-            (
+            slice(
                 max((at for at in fixed[: i + 1] if at is not None), default=0),
-                min((at + 1 for at in fixed[i:] if at is not None), default=len(scale.thresholds)),
+                min((at + 1 for at in fixed[i:] if at is not None), default=len(ranks.thresholds)),
             )
             for i in range(len(fixed))
         ]
 
-    def _parts(self, candidate: Candidate) -> tuple[Sums, list[Sums]]:
-        """The sums with every case in the top band, and what raising each cut adds to them."""
-        cases, outcomes = self.cases, outcomes_of(candidate, self.cases.answers)
-        pattern, mass = self._patterns(candidate, outcomes)
-        counted = {"right": "right", "looks": "cost"}
-        counted |= {} if cases.answers.prices is None else {"paid": "spend"}
-        counted |= (
-            {"lost": "loss"} if cases.answers.error_costs is not None and cases.classes > 2 else {}
-        )
-        tables = {}  # as [band, the partners' verdicts and the pattern]
-        for name, measure in counted.items():
-            values = getattr(outcomes.measures, measure)
-            by_band = values.reshape(-1, candidate.bands, values.shape[1]).swapaxes(0, 1)
-            tables[name] = by_band.reshape(candidate.bands, -1)
-        right = tables.pop("right")
-        start = {name: (mass @ table[-1]).sum(axis=1) for name, table in tables.items()}
-        start |= {"hits": mass[:, 1] @ right[-1], "false_alarms": mass[:, 0] @ (1 - right[-1])}
+    def _tuned(self, candidate: Candidate, objective: Objective, sets: Ints) -> Tuned:
+        limits, floor = self.limits(candidate), self._floor(objective)
+        cuts = np.zeros((len(limits), len(self.held)), np.intp)
+        value, effort = np.empty((2, len(self.held)))
+        for batch, totals in self._batches(candidate, sets):
+            needed = None if floor is None else floor[batch, None]
+            found = self._best_cuts(totals, limits, objective, needed)
+            cuts[:, batch], value[batch], effort[batch] = found
+        cuts = np.vstack([cuts, self._partners(candidate)])
+        return Tuned(cuts[:, sets], value[sets], effort[sets])
 
-        steps = []
-        for band in range(len(candidate.cuts)):
-            assert candidate.machine is not None
-            thresholds, level = cases.scales[candidate.machine]
-            size = len(thresholds)
-            step = {}
-            for name, table in tables.items():
-                if (change := table[band] - table[band + 1]).any():
-                    step[name] = _running(self._sums(level, size, cases.weight * change[pattern]))
-                else:  # as for the looks of a machine alone
-                    step[name] = np.zeros((self._sets, size))
-            more_called = cases.signed_weight * (right[band] - right[band + 1])[pattern]
-            called = self._sums(level + size * cases.positive, 2 * size, more_called)
-            false_alarms, hits = _running(called.reshape(-1, 2, size)).swapaxes(0, 1)
-            steps.append(step | {"false_alarms": false_alarms, "hits": hits})
-        return {name: values[:, None] for name, values in start.items()}, steps
+    def _best_cuts(
+        self, totals: Totals, limits: list[slice], objective: Objective, floor: Floats | None
+    ) -> Tuned:
+        if not limits:
+            rates = totals.at({})
+            value, effort = objective.values(rates, floor), self._effort(rates)
+            return Tuned(np.zeros((0, totals.sets), np.intp), value[:, 0], effort[:, 0])
+        cuts, sets = np.zeros((len(limits), totals.sets), np.intp), np.arange(totals.sets)
+        if len(limits) > 1:
+            merits = [objective.merit(totals.at({i: span})) for i, span in enumerate(limits)]
+            cuts = _best_in_order(merits, limits)
+        # With several cuts, this settles ties and mends a merit that is not a plain sum.
+        for i, span in enumerate(limits):
+            places: dict[int, Place] = dict(enumerate(cuts[..., None]))
+            values = objective.values(totals.at(places | {i: span}), floor)
+            index = np.arange(span.start, span.stop)
+            if i > 0:
+                np.copyto(values, -np.inf, where=index < cuts[i - 1, :, None])
+            if i + 1 < len(limits):
+                np.copyto(values, -np.inf, where=index > cuts[i + 1, :, None])
+            # Effort only settles ties, so it is summed only where some set is at its best.
+            at_best = is_highest(values).any(axis=0)
+            values, index = values[:, at_best], index[at_best]
+            effort = self._effort(totals.at(places | {i: index[None]}))
+            chosen = best(values, effort)
+            cuts[i] = index[chosen]
+        return Tuned(cuts, values[sets, chosen], effort[sets, chosen])
 
-    def _patterns(self, candidate: Candidate, outcomes: Outcomes) -> tuple[Ints, Floats]:
-        """Each case's pattern, and their weight as [training set, positive, pattern]."""
-        key = id(outcomes.pattern), candidate.open_partners
-        if key not in self._known:
-            cases, size = self.cases, outcomes.measures.right.shape[1]
-            pattern = outcomes.pattern[cases.index]
-            for column in candidate.open_partners:
-                says_yes = cases.scales[column].level > self._own_best(column)[:, None]
-                pattern, size = pattern + size * says_yes, 2 * size
-            mass = self._sums(pattern + size * cases.positive, 2 * size, cases.weight)
-            found = pattern, mass.reshape(-1, 2, size)
-            if len(self._known) * len(cases) > _KEPT:
-                return found
-            self._known[key] = found
-        known: tuple[Ints, Floats] = self._known[key]
-        return known
+    def _ceiling(self, candidate: Candidate, objective: Objective) -> Floats:
+        """By training set: a value that no cuts of the candidate can pass."""
+        ceiling = np.empty(len(self.held))
+        for batch, totals in self._batches(candidate, np.arange(len(self.held))):
+            ceiling[batch] = objective.merit(totals.at_best())[:, 0]
+        return ceiling
 
-    def _own_best(self, machine: int) -> Ints:
-        """The threshold at which a machine alone is most accurate, by training set."""
-        if machine not in self._known:
-            alone = Candidate.of(_MACHINE, (machine,), self.cases.answers)
-            self._known[machine] = self.tune(alone, ACCURACY, None).cuts[0]
-        cuts: Ints = self._known[machine]
-        return cuts
+    def _floor(self, objective: Objective) -> Floats | None:
+        """By training set: the detection that the objective must keep."""
+        if objective.floor is None:
+            return None
+        if objective not in self._floors:
+            cuts, floor = self.tune(objective.floor, ACCURACY).cuts, np.empty(len(self.held))
+            for batch, totals in self._batches(objective.floor, np.arange(len(self.held))):
+                places = dict(enumerate(cuts[: len(objective.floor.cuts), batch, None]))
+                floor[batch] = objective.detection(totals.at(places))[:, 0]
+            self._floors[objective] = floor
+        return self._floors[objective]
 
-    def _at(self, start: Sums, steps: list[Sums], cuts: Ints, but: int | None = None) -> Sums:
-        for i, step in enumerate(steps):
-            if i != but:
-                at = np.arange(self._sets)[:, None], cuts[i, :, None]
-                start = _added(start, {name: values[at] for name, values in step.items()})
-        return start
+    def _batches(self, candidate: Candidate, sets: Ints) -> Iterator[tuple[Ints, Totals]]:
+        partners = self._partners(candidate)
+        if len(partners):  # sets that are alike in these share work
+            sets = sets[np.lexsort(partners[:, sets])]
+        size = max(_CASES_AT_ONCE // len(self.cases), _FEWEST_SETS)
+        for start in range(0, len(sets), size):
+            batch = sets[start : start + size]
+            own = self.held[batch], partners[:, batch], self._classes[:, batch]
+            yield batch, Totals(candidate, self.cases, *own)
 
-    def _rates(self, sums: Sums) -> Rates:
-        """Whatever follows from the other sums is not summed."""
-        answers, classes, derived = self.cases.answers, self._classes, {}
-        if "paid" not in sums and answers.look_cost != 1:
-            derived["paid"] = answers.look_cost * sums["looks"]
-        if "lost" not in sums and answers.error_costs is not None:
-            (cleared, false_alarm), (miss, hit) = answers.error_costs
-            lost = (false_alarm - cleared) * sums["false_alarms"] + (hit - miss) * sums["hits"]
-            lost += cleared * classes["negatives"] + miss * classes["positives"]
-            derived["lost"] = lost
-        return Rates(**sums, **derived, **classes)
+    def _partners(self, candidate: Candidate) -> Ints:
+        """The threshold at which each open partner alone is most accurate, as [partner, set]."""
+        alone = (Candidate.of(_MACHINE, (i,), self.cases.answers) for i in candidate.open_partners)
+        thresholds = [self.tune(machine, ACCURACY).cuts[0] for machine in alone]
+        return np.array(thresholds, np.intp).reshape(-1, len(self.held))
 
     def _effort(self, rates: Rates) -> Floats:
         prices = self.cases.answers.prices
-        return (
-            rates.looks
-            if prices is None or rates.paid is None
-            else rates.paid / max(prices.max(), 1)
-        )
-
-    @property
-    def _sets(self) -> int:
-        return 1 if self.folds is None else FOLDS * len(self.folds)
+        return rates.cost if prices is None else rates.mean("spend", 1 / max(prices.max(), 1))
 
     @cached_property
-    def _classes(self) -> Sums:
-        weights = self._sums(self.cases.positive.astype(np.intp), 2, self.cases.weight)
-        return {"negatives": weights[:, :1], "positives": weights[:, 1:]}
-
-    @cached_property
-    def _held_out(self) -> Ints:
-        assert self.folds is not None
-        return held_out_by(self.folds)
-
-    @cached_property
-    def _members(self) -> Bools:
-        """As [training set, case]."""
-        if self.folds is None:
-            return np.ones((1, len(self.cases)), bool)
-        members: Bools = self.folds[:, None] != np.arange(FOLDS)[:, None]
-        return members.reshape(self._sets, -1)
-
-    def _sums(self, group: Ints, size: int, values: Floats) -> Floats:
-        """Sums of the cases' values, as [training set, group]. Either may differ by set."""
-        sets = self._sets
-        if group.ndim > 1 or values.ndim > 1:
-            slot = np.arange(sets)[:, None] * size + group
-            sums = np.bincount(slot.ravel(), (values * self._members).ravel(), sets * size)
-            return sums.reshape(sets, size).astype(float, copy=False)
-        if self.folds is None:
-            return np.bincount(group, values, size).astype(float, copy=False)[None]
-        slot = self._held_out * size
-        slot += group
-        repeated = values if len(self.folds) == 1 else np.tile(values, len(self.folds))
-        held = np.bincount(slot.ravel(), repeated, sets * size)
-        by_fold = held.reshape(-1, FOLDS, size).astype(float, copy=False)
-        np.subtract(by_fold.sum(axis=1, keepdims=True), by_fold, out=by_fold)
-        return by_fold.reshape(sets, size)
+    def _classes(self) -> Floats:
+        """The weights of the negative and the positive cases, as [class, set]."""
+        positives = self.cases.positive_weight
+        weights = np.append(self.cases.weight - positives, 0), np.append(positives, 0)
+        return np.array([each.sum() - each.take(self.held).sum(axis=1) for each in weights])
 
 
-def _running(steps: Floats) -> Floats:
-    return np.cumsum(steps, axis=-1, out=steps)
-
-
-def _added(some: Sums, more: Sums) -> Sums:
-    return {name: values + more[name] for name, values in some.items()}
-
-
-def _best_in_order(merits: list[Floats], limits: list[tuple[int, int]]) -> Ints:
-    """For each row, the rising indices within `limits` whose merits have the highest sum."""
-    index, totals = np.arange(merits[0].shape[1]), []
-    so_far = np.zeros(1)
-    for merit, (first, last) in zip(merits, limits, strict=True):
-        totals.append(np.where((index >= first) & (index < last), merit + so_far, -np.inf))
+def _best_in_order(merits: list[Floats], limits: list[slice]) -> Ints:
+    """For each set, the rising indices within `limits` whose merits have the highest sum."""
+    indices = [np.arange(span.start, span.stop) for span in limits]
+    totals = [merits[0]]
+    for merit, index, lower in zip(merits[1:], indices[1:], indices, strict=False):
         so_far = np.maximum.accumulate(totals[-1], axis=1)
-    cuts = [np.full(len(merits[0]), len(index))]
-    for total in reversed(totals):
-        cuts.append(np.where(index <= cuts[-1][:, None], total, -np.inf).argmax(axis=1))
-    return np.array(cuts[:0:-1])
+        totals.append(merit + so_far.take(index - lower[0], axis=1, mode="clip"))
+    cuts = [indices[-1][is_highest(totals[-1]).argmax(axis=1)]]
+    for total, index in zip(totals[-2::-1], indices[-2::-1], strict=True):
+        below = np.where(index <= cuts[-1][:, None], total, -np.inf)
+        cuts.append(index[is_highest(below).argmax(axis=1)])
+    return np.array(cuts[::-1])

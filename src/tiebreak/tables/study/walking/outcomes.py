@@ -40,6 +40,10 @@ class Measures(NamedTuple):
     unsettled: Floats
     """The chance that the rule asks for an answer that the table lacks."""
 
+    @property
+    def expected_cost(self) -> Floats:
+        return self.loss + self.spend
+
 
 class Decided(NamedTuple):
     """With more classes: the chance, as [variant, entry], that a case gets a label."""

@@ -31,12 +31,14 @@ def shortlisted(answers: Answers, rule: Rule) -> Answers:
     """The chosen raters' answers. Where too few of them saw a case, its next best stand in."""
     if answers.shortlist is None:
         return answers
-    stand_ins = np.flatnonzero(standing_in(answers, rule))
-    key = ("shortlisted", stand_ins.tobytes())
+    key = ("shortlisted", *sorted((a.role, a.kind.name) for a in rule.agents if a.is_human))
     if key not in answers.cache:
-        asked = answers.shortlist.chosen[answers.rater]
-        asked[stand_ins] = True
-        answers.cache[key] = replace(answers.only(asked), shortlist=None)
+        stand_ins = standing_in(answers, rule)
+        alike = ("standing in", np.flatnonzero(stand_ins).tobytes())  # most rules need none
+        if alike not in answers.cache:
+            asked = answers.shortlist.chosen[answers.rater] | stand_ins
+            answers.cache[alike] = replace(answers.only(asked), shortlist=None)
+        answers.cache[key] = answers.cache[alike]
     kept: Answers = answers.cache[key]
     return kept
 
