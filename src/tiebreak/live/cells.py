@@ -13,6 +13,7 @@ from tiebreak.arrays import Bools, Floats
 EMPTY = -1
 Codes = NDArray[np.int32]
 TEXT = pa.large_string()
+_STR = pd.StringDtype(na_value=np.nan)
 
 
 def as_text(words: Any, codes: NDArray[np.integer]) -> Any:
@@ -21,7 +22,7 @@ def as_text(words: Any, codes: NDArray[np.integer]) -> Any:
 
 
 def as_column(text: Any) -> Any:
-    return pd.array(text, dtype="str")
+    return _STR.__from_arrow__(text)
 
 
 def as_codes(cells: pd.Series | pd.Index, words: pd.Index) -> Codes:
@@ -34,6 +35,12 @@ def as_codes(cells: pd.Series | pd.Index, words: pd.Index) -> Codes:
 
 def as_numbers(cells: pd.Series) -> Floats:
     return np.asarray(_as_arrow(cells).cast(pa.float64()), np.float64)
+
+
+def as_verdicts(cells: pd.Series, labels: tuple[str, ...]) -> Floats:
+    """Each cell's position among `labels`, or NaN, as a machine's column holds them."""
+    codes = as_codes(cells, pd.Index(labels))
+    return np.where(codes == EMPTY, np.nan, codes)
 
 
 def differ(ours: pd.Series, theirs: pd.Series) -> Bools:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiebreak.arrays import Floats
-from tiebreak.live.cells import EMPTY, TEXT, as_codes, as_column, as_numbers, as_text
+from tiebreak.live.cells import EMPTY, TEXT, as_codes, as_column, as_numbers, as_text, as_verdicts
 from tiebreak.live.settling import Answers, Docket, Settled
 from tiebreak.live.staff import places_of, role_asked
 from tiebreak.rules import Kind, Rule
@@ -161,6 +161,5 @@ def _read_scores(
             probabilities = np.stack([as_numbers(log[f"{column}:{each}"]) for each in labels], 1)
             row[:] = np.where(np.isnan(probabilities).any(axis=1), np.nan, probabilities.argmax(1))
         else:
-            codes = as_codes(log[column], pd.Index(labels))
-            row[:] = np.where(codes == EMPTY, np.nan, codes)
+            row[:] = as_verdicts(log[column], labels)
     return scores, probabilities

@@ -1,6 +1,7 @@
 """What to run: a policy, or else the same thing from options or from the log."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,11 @@ import pandas as pd
 from tiebreak import checks
 from tiebreak.arrays import Floats
 from tiebreak.errors import InputError, command, option, suggest
-from tiebreak.live.cells import as_numbers
+from tiebreak.live.cells import as_numbers, as_verdicts
 from tiebreak.live.logbook import Logbook
 from tiebreak.live.settling import asks_machine
 from tiebreak.rules import Kind, Rule, RuleLike
-from tiebreak.rules.agents import MACHINE
+from tiebreak.rules.agents import HUMAN, MACHINE
 from tiebreak.tables.policy import EVERY_CASE, Machine, Policy, Procedure
 from tiebreak.tables.ratings import Ratings, plain
 from tiebreak.tables.role_names import as_role
@@ -37,9 +38,7 @@ def from_options(
             raise InputError(f"{log.name} has settings for each group. Give {option('policy')}.")
         logged = log.parts[0].docket
         rule = rule or logged.procedure.rule
-    declared = [] if ratings.roles is None else ratings.roles["role"].unique()
-    humans = [*declared, *map(as_role, ratings.raters.tolist())]
-    bound = Rule.parse(rule or "hct").for_team(humans, ratings.machines, len(ratings.classes))
+    bound = _for_team(Rule.parse(rule or "hct"), ratings)
     columns = _machine_columns(bound, ratings)
     if logged is not None and logged.rule.written == bound.written:
         before = dict(zip(columns, logged.procedure.machines, strict=False))
@@ -57,6 +56,14 @@ def from_options(
         high=None if high is None else checks.number("high", high),
     )
     return Policy(groups={EVERY_CASE: procedure}, classes=ratings.classes)
+
+
+def _for_team(rule: Rule, ratings: Ratings) -> Rule:
+    humans: list[str] = []
+    if any(agent.role not in (HUMAN, MACHINE) for agent in rule.agents):
+        declared = [] if ratings.roles is None else ratings.roles["role"].unique()
+        humans = [*declared, *map(as_role, ratings.raters.tolist())]
+    return rule.for_team(humans, ratings.machines, len(ratings.classes))
 
 
 def check(procedure: Procedure, rule: Rule, ratings: Ratings, scores: Floats) -> None:
@@ -78,8 +85,8 @@ def check(procedure: Procedure, rule: Rule, ratings: Ratings, scores: Floats) ->
     if low is not None and high is not None and low > high:
         raise InputError(f"{option('low', low)} is above {option('high', high)}. Exchange them.")
     for machine, given in zip(procedure.machines, scores, strict=True):
-        as_verdicts = rule.classes == 2 and machine.threshold is None and asks_machine(rule)
-        if as_verdicts and not np.isin(given[~np.isnan(given)], (0, 0.5, 1)).all():
+        needs_verdicts = rule.classes == 2 and machine.threshold is None and asks_machine(rule)
+        if needs_verdicts and not np.isin(given[~np.isnan(given)], (0, 0.5, 1)).all():
             raise InputError(
                 f"{machine.column!r} holds scores, and the policy was made for verdicts, which are "
                 f"another scale. Run its rule with {option('rule', rule.name)} and a "
@@ -145,15 +152,13 @@ def column_of(machine: Machine, ratings: Ratings) -> str:
 def _as_numbers(ratings: Ratings, column: str) -> Floats:
     """A column that was not read as a machine's is still text."""
     cells = ratings.cases[column]
-    if column not in ratings.machines and len(ratings.classes) > 2:
-        codes = pd.Index(ratings.classes).get_indexer(pd.Index(cells))
-        if not (cells.notna() & (codes < 0)).any():
-            return np.where(codes < 0, np.nan, codes)
-    else:
-        try:
+    if column in ratings.machines:
+        return cells.to_numpy(float)
+    if len(ratings.classes) == 2:
+        with suppress(ValueError):
             return as_numbers(cells)
-        except ValueError:
-            pass
+    elif cells.dropna().isin(ratings.classes).all():
+        return as_verdicts(cells, ratings.classes)
     raise InputError(f"read the table with {option('machine', column)}, or pass its path.")
 
 

@@ -29,9 +29,11 @@ def is_from_decide(ratings: Ratings) -> bool:
 def listed(ratings: Ratings, answers: Bools) -> Any:
     """The cells that list these answers, of a table that is sorted by case."""
     classes = len(ratings.classes)
-    pair, pairs = pd.factorize(
-        ratings.rater[answers] * np.int64(classes) + ratings.decision[answers]
-    )
+    pair = ratings.rater[answers] * np.int64(classes) + ratings.decision[answers]
+    if len(ratings.raters) * classes <= len(pair):
+        pairs = np.arange(len(ratings.raters) * classes)
+    else:  # a word for every pair would be more words than answers
+        pair, pairs = pd.factorize(pair)
     rater, label = np.divmod(pairs, classes)
     words = pc.binary_join_element_wise(
         _escaped(ratings.raters).take(rater), _escaped(ratings.classes).take(label), _text("=")
