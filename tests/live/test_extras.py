@@ -73,12 +73,10 @@ def test_an_answer_that_waits_for_its_place_outlasts_its_export():
         return tb.read_ratings(frame, pd.DataFrame({"case": ["c"], "machine": 0.9}), roles=roles)
 
     first = tb.decide(table(("sue", 0)), 0.5, "junior+M+senior:2")
-    assert first.unused_answers.item() == "sue=negative"
-    assert tb.decide(table(("sue", 1)), earlier=first).unused_answers.item() == "sue=positive"
+    assert first.unused_answers.item() == "sue=-"
+    assert tb.decide(table(("sue", 1)), earlier=first).unused_answers.item() == "sue=+"
     second = tb.decide(table(("tom", 1), ("ann", 0)), earlier=first)
-    assert second[["backed_by", "unused_answers"]].values.tolist() == [
-        ["ann + sue", "tom=positive"]
-    ]
+    assert second[["backed_by", "unused_answers"]].values.tolist() == [["ann + sue", "tom=+"]]
     assert tb.decide(table(), earlier=second).equals(second)
     assert "unused_answers" not in tb.decide(table(("ann", 0), ("sue", 0)), earlier=second)
 

@@ -6,15 +6,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from tiebreak.arrays import Bools
 from tiebreak.errors import InputError
-from tiebreak.live.cells import EMPTY, as_codes
+from tiebreak.live.cells import EMPTY, TEXT, as_codes
 from tiebreak.live.columns import NEEDS_HUMAN, RATER
 from tiebreak.live.logbook import read_text_table
 from tiebreak.live.staff import Staff
 from tiebreak.rules.agents import HUMAN
 from tiebreak.tables import extras
-from tiebreak.tables.policy import BLANK, EVERY_CASE, Policy, Procedure
+from tiebreak.tables.policy import BLANK, Policy, Procedure
 from tiebreak.tables.ratings import Ratings, expect_ratings, plain
 from tiebreak.tables.reading.cells import tidy
 
@@ -41,42 +43,47 @@ def next_cases(
     """
     if not isinstance(decided, pd.DataFrame) or "decision" not in decided:
         raise InputError("the cases that wait are found in what `decide` returns.")
-    waiting = decided[decided["decision"] == NEEDS_HUMAN]
+    waits = (decided["decision"] == NEEDS_HUMAN).to_numpy()
     if rater is not None:
-        return pd.DataFrame(
-            {"case": _for_rater(waiting, expect_ratings(ratings), str(rater).strip())}
-        )
-    if "next_role" not in decided:
-        return pd.DataFrame({"case": waiting.index})
-    return pd.DataFrame({"case": waiting.index, "role": waiting["next_role"].fillna(HUMAN).array})
+        cases = _for_rater(decided[waits], expect_ratings(ratings), str(rater).strip())
+        return pd.DataFrame({"case": cases})
+    listed = pd.DataFrame({"case": decided.index[waits]})
+    if "next_role" in decided:
+        listed["role"] = decided["next_role"].array[waits].fillna(HUMAN)
+    return listed
 
 
 def _for_rater(waiting: pd.DataFrame, ratings: Ratings, rater: str) -> pd.Index:
-    answered = ratings.case[ratings.rater == ratings.raters.get_indexer(pd.Index([rater]))]
-    wanted = ~waiting.index.isin(ratings.cases.index[answered])
-    for column in filter(RATER.fullmatch, waiting.columns):
-        wanted &= np.asarray(waiting[column] != rater)
-    if extras.UNUSED in waiting:
-        wanted &= ~extras.lists(waiting[extras.UNUSED], rater)
-    if not len(waiting):
+    if waiting.empty:
         return waiting.index
+    ratings = extras.with_raters(ratings, pd.Index([rater]))
+    return waiting.index[~_has_seen(waiting, ratings, rater) & _may_take(waiting, ratings, rater)]
+
+
+def _has_seen(waiting: pd.DataFrame, ratings: Ratings, rater: str) -> Bools:
+    answered = ratings.cases.index[ratings.case[ratings.rater == ratings.raters.get_loc(rater)]]
+    seen = as_codes(waiting.index, answered) != EMPTY
+    for column in filter(RATER.fullmatch, waiting.columns):
+        seen |= (waiting[column] == rater).to_numpy()
+    if extras.UNUSED in waiting:
+        seen |= extras.lists(waiting[extras.UNUSED], rater)
+    return np.asarray(seen)
+
+
+def _may_take(waiting: pd.DataFrame, ratings: Ratings, rater: str) -> Bools:
     if "policy" in waiting.attrs:
         policy = Policy.model_validate_json(waiting.attrs["policy"])
-    else:  # the decisions have been through a file
-        policy = Policy(groups={EVERY_CASE: Procedure(rule=waiting["rule"].iloc[0])})
-    group = pd.Series(EVERY_CASE, waiting.index)
-    if policy.by is not None:
-        group = next(
-            cells.fillna(BLANK)
-            for name, cells in waiting.items()
-            if plain(name) == plain(policy.by)
-        )
+        names = {plain(name): name for name in waiting.columns}
+        by = None if policy.by is None else waiting[names[plain(policy.by)]].fillna(BLANK)
+    else:  # the decisions have been through a file, which tells each case's rule
+        by = waiting["rule"]
+        policy = Policy(by="rule", groups={rule: Procedure(rule=rule) for rule in by.unique()})
     roles = waiting.get("next_role", pd.Series(HUMAN, waiting.index)).fillna(HUMAN)
-    ratings = extras.with_raters(ratings, pd.Index([rater]))
+    allowed = np.zeros(len(waiting), bool)
     for name, procedure in policy.groups.items():
-        staff = Staff.of(ratings, policy, procedure)
-        wanted &= np.asarray((group != name) | roles.isin(staff.open_to(rater)))
-    return waiting.index[wanted]
+        open_to = Staff.of(ratings, policy, procedure).open_to(rater)
+        allowed |= roles.isin(open_to).to_numpy() & (by is None or (by == name).to_numpy())
+    return allowed
 
 
 def is_bare_list(path: Path, cases: pd.Index, roles: set[str]) -> bool:
@@ -87,8 +94,10 @@ def is_bare_list(path: Path, cases: pd.Index, roles: set[str]) -> bool:
         return False
     if table.column_names not in (["case"], ["case", "role"]):
         return False
-    known = zip(table.columns, (cases, pd.Index(sorted(roles), dtype="str")), strict=False)
+    listed = [tidy(column.combine_chunks()).unique().cast(TEXT) for column in table.columns]
+    known = pa.array(cases, TEXT), pa.array(roles, TEXT)
+    # The list is the shorter, so it is the one to be hashed.
     return all(
-        (as_codes(tidy(cells.combine_chunks()).to_pandas(), words) != EMPTY).all()
-        for cells, words in known
+        len(words.filter(pc.is_in(words, cells)).unique()) == len(cells)
+        for cells, words in zip(listed, known, strict=False)
     )

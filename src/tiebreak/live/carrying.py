@@ -114,7 +114,7 @@ def with_user_cells(
             continue
         ours = about[name]
         about[name] = ours.fillna(logged) if overwrite else logged.fillna(ours)
-        changed = differ(ours, logged) & np.asarray(ours.notna() & logged.notna())
+        changed = differ(ours, logged) & ours.notna().to_numpy() & logged.notna().to_numpy()
         if changed.any() and not overwrite:
             findings.append(
                 log_stands(repr(name), int(changed.sum()), about.index[changed.argmax()])

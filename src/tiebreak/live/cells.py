@@ -44,10 +44,14 @@ def as_verdicts(cells: pd.Series, labels: tuple[str, ...]) -> Floats:
 
 
 def differ(ours: pd.Series, theirs: pd.Series) -> Bools:
-    """Where two columns of text, with the same cases, are not alike."""
-    return np.asarray((ours != theirs) & (ours.notna() | theirs.notna()))
+    """Where two columns with the same cases are not alike, as text."""
+    ours, theirs = (_as_arrow(each).cast(TEXT) for each in (ours, theirs))
+    if ours.equals(theirs):
+        return np.zeros(len(ours), bool)
+    return np.asarray(pc.not_equal(ours.fill_null(""), theirs.fill_null("")))
 
 
 def _as_arrow(cells: pd.Series | pd.Index) -> Any:
     # Arrow probes a Series for attributes, which makes pandas hash its whole index.
-    return pa.array(cells.array, from_pandas=True)
+    column = pa.array(cells.array, from_pandas=True)
+    return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])

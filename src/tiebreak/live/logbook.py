@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from tiebreak.arrays import Bools, Ints
-from tiebreak.live.cells import EMPTY, Codes, as_codes, differ
+from tiebreak.live.cells import EMPTY, TEXT, Codes, as_codes, differ
 from tiebreak.live.columns import (
     ANSWER,
     OUTCOME,
@@ -26,6 +26,7 @@ from tiebreak.live.columns import (
 from tiebreak.live.settling import Docket, settle
 from tiebreak.output.csv import flat
 from tiebreak.output.files import NotOurs, PathLike, expand
+from tiebreak.resources import threads
 from tiebreak.rules import Rule
 from tiebreak.tables.extras import UNUSED
 from tiebreak.tables.ratings import SCORE_USED, TWO_CLASSES, Ratings
@@ -107,8 +108,7 @@ def _checked(
     due = write_columns(docket, settled, roles=None)
     for column, values in due.items():
         if column in OUTCOME or ANSWER.fullmatch(column) or RATER.fullmatch(column):
-            text = pa.array(values).cast(pa.large_string()).to_pandas()
-            _refuse_edits(name, rows[column], text.set_axis(rows.index))
+            _refuse_edits(name, rows[column], pd.Series(values, copy=False))
     if ((docket.answers.rater == EMPTY) != (docket.answers.label == EMPTY)).any():
         raise ValueError("an answer without a rater, or a rater without an answer")
     return Part(docket, settled.decision != EMPTY, case, list(due))
@@ -117,9 +117,8 @@ def _checked(
 def _refuse_edits(name: str, cells: pd.Series, due: pd.Series) -> None:
     if (edited := differ(cells, due)).any():
         row = int(edited.argmax())
-        found, right = (
-            repr(c.iloc[row]) if pd.notna(c.iloc[row]) else "blank" for c in (cells, due)
-        )
+        values = cells.iloc[row], due.iloc[row]
+        found, right = ("blank" if pd.isna(each) else repr(str(each)) for each in values)
         raise NotOurs(
             f"{name} has been edited, and is left as it is: {cells.name} of case "
             f"{cells.index[row]!r} is {found}, where its rule and answers give {right}. "
@@ -151,14 +150,21 @@ def read_cells(source: PathLike | pd.DataFrame) -> pd.DataFrame:
         raise NotOurs(f"there is no log {source}.")
     else:
         table = read_text_table(expand(source))
-    texts = (tidy(column.cast(pa.string()).combine_chunks()) for column in table.columns)
-    columns = [pc.if_else(pc.equal(text, ""), None, text) for text in texts]
+    with threads() as pool:
+        columns = list(pool.map(_tidied, table.columns))
     cells: pd.DataFrame = (
         pa.table(columns, tidy_all(table.column_names)).to_pandas().set_index("case")
     )
     if cells.columns.has_duplicates or cells.index.hasnans or cells.empty:
         raise ValueError("a column stands twice, or a case has no name")
     return cells
+
+
+def _tidied(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As text with blanks missing, a block at a time so that each fits the processor's cache."""
+    blocks = [tidy(block.cast(pa.string())) for block in column.chunks]
+    filled = [pc.if_else(pc.equal(block, ""), None, block).cast(TEXT) for block in blocks]
+    return pa.chunked_array(filled, TEXT)
 
 
 def _labels(cells: pd.DataFrame, known: tuple[str, ...]) -> tuple[str, ...]:
@@ -185,9 +191,9 @@ def _by_settings(cells: pd.DataFrame) -> list[Ints | slice]:
     settings = [
         name for name in cells.columns if SETTING.fullmatch(name) and _is_paired(name, cells)
     ]
-    if any(Rule.parse(rule).has_triage for rule in cells["rule"].dropna().unique()):
+    if any(Rule.parse(rule).has_triage for rule in cells["rule"].unique().dropna()):
         settings += ["low", "high"]
-    varying = [name for name in settings if cells[name].nunique(dropna=False) > 1]
+    varying = [name for name in settings if len(cells[name].unique()) > 1]
     if not varying:
         return [slice(None)]
     group = cells.groupby(varying, dropna=False).ngroup().to_numpy()

@@ -37,17 +37,19 @@ def fill_places(ratings: Ratings, staff: Staff, logged: Codes, unlogged: Bools) 
         usable &= staff.is_heard[ratings.rater]
     answers = np.flatnonzero(usable & unlogged)
     if all(role_asked(place) == HUMAN for place in staff.places):
-        return _in_plain_order(ratings.case[answers], answers, logged)
+        return _in_plain_order(ratings.case, answers, logged)
     return _by_fit(ratings, staff, logged, answers)
 
 
 def _in_plain_order(case: Codes, answers: Ints, logged: Codes) -> Ints:
     places, cases = logged.shape
-    bounds = np.searchsorted(case, np.arange(cases + 1, dtype=case.dtype))
+    starts = np.searchsorted(case, np.arange(cases + 1, dtype=case.dtype))
+    bounds = np.searchsorted(answers, starts)
     turn = np.arange(places)[:, None] - (logged != EMPTY).sum(axis=0)
-    position = bounds[:-1] + turn
-    position[(turn < 0) | (position >= bounds[1:])] = len(answers)
-    return np.asarray(np.append(answers, EMPTY)[position])
+    filled = np.full(logged.shape, EMPTY)
+    is_filled = (turn >= 0) & (turn < np.diff(bounds))
+    filled[is_filled] = answers[(bounds[:-1] + turn)[is_filled]]
+    return filled
 
 
 def _by_fit(ratings: Ratings, staff: Staff, logged: Codes, answers: Ints) -> Ints:

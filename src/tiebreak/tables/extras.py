@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 
 from tiebreak.arrays import Bools
 from tiebreak.errors import InputError
-from tiebreak.tables.ratings import ABSTAINED, Ratings
+from tiebreak.tables.ratings import ABSTAINED, TWO_CLASSES, Ratings
 
 UNUSED = "unused_answers"
-"""A case's cell is such as `ann=positive|bob=negative`."""
+"""A case's cell is such as `ann=cat|bob=dog`, or with two classes `ann=+|bob=-`."""
 WEIGHT = "case_weight"
 _ESCAPES = {"%": "%25", "=": "%3D", "|": "%7C"}
 _TEXT = pa.large_string()
@@ -36,7 +36,7 @@ def listed(ratings: Ratings, answers: Bools) -> Any:
         pair, pairs = pd.factorize(pair)
     rater, label = np.divmod(pairs, classes)
     words = pc.binary_join_element_wise(
-        _escaped(ratings.raters).take(rater), _escaped(ratings.classes).take(label), _text("=")
+        _escaped(ratings.raters).take(rater), _escaped(_spelt(ratings)).take(label), _text("=")
     )
     sizes = np.bincount(ratings.case[answers], minlength=len(ratings.cases))
     by_case = pa.LargeListArray.from_arrays(
@@ -63,7 +63,7 @@ def with_listed(ratings: Ratings, cells: pd.Series, before: bool = False) -> Rat
     parts = pd.Series(words).str.partition("=")
     names, labels = _unescaped(parts[0]), _unescaped(parts[2])
     ratings = with_raters(ratings, pd.Index(names))
-    meanings = {label: i for i, label in enumerate(ratings.classes)} | dict(ratings.labels)
+    meanings = {label: i for i, label in enumerate(_spelt(ratings))} | dict(ratings.labels)
     case = np.asarray(pc.list_parent_indices(entries), np.int32)
     rater = ratings.raters.get_indexer(pd.Index(names)).astype(np.int32)[word]
     decision = labels.map(meanings).fillna(ABSTAINED).to_numpy(ratings.decision.dtype)[word]
@@ -116,6 +116,11 @@ def with_raters(ratings: Ratings, names: pd.Index) -> Ratings:
     if roles is not None:
         roles = roles.reindex(raters).fillna({"role": ""})
     return replace(ratings, raters=raters, roles=roles)
+
+
+def _spelt(ratings: Ratings) -> tuple[str, ...]:
+    """The classes. Signs keep a large log small, and unlike 0 and 1 they are nobody's own codes."""
+    return ("-", "+") if ratings.classes == TWO_CLASSES else ratings.classes
 
 
 def _text(word: str) -> Any:
