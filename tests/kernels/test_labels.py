@@ -9,8 +9,8 @@ from tiebreak.kernels.streams import stream
 
 @numba.njit
 def drawn(count, lured):
-    labels, spare = np.empty((1, 64 * lured.size), np.uint16), np.empty((2, 16), np.uint64)
-    draw_labels(labels, 0, count, lured, 0, stream(np.uint64(1), 0, 0), lured.size, spare)
+    labels, spare = np.empty((1, 64 * lured.size), np.uint16), np.empty((1, 32), np.uint64)
+    draw_labels(labels, 0, count, lured, 0, stream(np.uint64(1), 0, 0), (0, lured.size), spare)
     return labels[0]
 
 

@@ -17,7 +17,8 @@ from tiebreak.sweeps.simulators.rules import RuleSimulator
 @numba.njit
 def rough(drawn, deviates, quantiles, levels):
     for at in range(0, drawn.shape[1], 32):
-        store(quantiles, 0, at, probits.rough_quantile(load(drawn, 0, at)))
+        x = load(drawn, 0, at)
+        store(quantiles, 0, at, probits.rough_quantile(x, probits.rough_log(x)))
         store(levels, 0, at, probits.rough_level(load(deviates, 0, at)))
 
 

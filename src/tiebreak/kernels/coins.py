@@ -3,7 +3,7 @@
 Toss coins until the first head. If that takes j tosses, answer with the chance's j-th binary digit,
 which gives 1 with exactly that chance. Every trial makes the first `_HEAD` tosses. The few that see
 no head take their answer from a reserve drawn from the remaining digits, which is redrawn before
-any of its bits would serve twice.
+any of its bits would serve twice. The first vector is drawn as a reserve is, from all the digits.
 """
 
 from typing import Any
@@ -12,12 +12,24 @@ import numpy as np
 
 from tiebreak.arrays import Words
 from tiebreak.kernels.jit import inline
-from tiebreak.kernels.simd import LANES, Vector, load, pack, repeat, store
+from tiebreak.kernels.simd import LANES, ONES, Vector, choose, load, pack, repeat, scratch, store
 from tiebreak.kernels.streams import Generator, words
 
 _HEAD = 8  # digits that every trial draws; 1 in 256 needs more
-_ONES = ~np.uint64(0)
-_SELDOM_DONE = 11  # so few tosses seldom give a head in all of a vector's trials
+_SPELLED = -(np.arange(16)[:, None] >> np.arange(3, -1, -1) & 1)  # four digits, each as 0 or −1
+
+_Four = tuple[Vector, Vector, Vector, Vector]
+_Digits = tuple[int, int]
+"""Of the chance where the given bit is clear, and where it is set."""
+_Reserve = tuple[Vector, Vector, Vector]
+"""The answers for each of the two chances, and the trials that still wait for a head."""
+
+
+def digit_table() -> Words:
+    """A trial's digit is 0, the opposite of its given bit, that bit, or 1: a vector for each."""
+    table = scratch(1, 4 * LANES, np.uint64)
+    table[0, 3 * LANES :] = ONES
+    return table
 
 
 @inline
@@ -25,65 +37,115 @@ def toss_coins(
     bits: Words,
     row: int,
     given: int,
-    if_clear: float,
-    if_set: float,
+    chances: tuple[float, float],
     generator: Generator,
-    end: int,
+    span: tuple[int, int],
     wanted: Vector,
-    digits: Words,
+    table: Words,
 ) -> None:
-    """Fill a row with bits whose chance depends on the row `given`.
+    """Fill a span of a row with bits whose chance depends on the row `given`.
 
-    Of the last vector, only the `wanted` bits are of use. A trial's digit is 0, 1, its bit of
-    `given` or the opposite, and `digits` has a vector for each of these, as `_which` orders them.
+    Of the last vector, only the `wanted` bits are of use.
     """
-    clear, marked = _digits(if_clear), _digits(if_set)
-    condition = load(bits, given, 0)
-    if_unmarked, if_marked, generator = _toss(clear, marked, repeat(_ONES), _SELDOM_DONE, generator)
-    store(bits, row, 0, choose(condition, if_marked, if_unmarked))
-    spent = repeat(_ONES)
-    for at in range(LANES, end, LANES):
-        condition = load(bits, given, at)
-        store(digits, 1, 0, ~condition)
-        store(digits, 2, 0, condition)
-        answer = heads = repeat(np.uint64(0))
-        for j in range(_HEAD - 1, -1, -1):  # an earlier head overrides a later one
-            toss, generator = words(generator)
-            answer = choose(toss, load(digits, _which(clear, marked, j), 0), answer)
-            heads |= toss
-        if pack(spent & ~heads > 0):
-            last = at + LANES == end
-            if_unmarked, if_marked, generator = _toss(
-                _later_digits(clear),
-                _later_digits(marked),
-                wanted & ~heads if last else repeat(_ONES),
-                0 if last else _SELDOM_DONE,
-                generator,
-            )
-            spent = repeat(np.uint64(0))
-        spent |= ~heads
-        store(bits, row, at, choose(heads, answer, choose(condition, if_marked, if_unmarked)))
+    at, last = span[0], span[1] - LANES
+    digits = _digits(chances[0]), _digits(chances[1])
+    early, generator = _four_tosses(generator)
+    if_clear, if_set, generator = _draw_reserve(early, digits, repeat(ONES), False, generator)
+    store(bits, row, at, choose(load(bits, given, at), if_set, if_clear))
+    later = _later(digits[0]), _later(digits[1])
+    headless = spent = repeat(ONES)
+    due = 0  # positive if the trials at `at` that are `headless` need a new reserve
+    # Both branches start with four tosses, which keep the processor busy if it guesses the wrong
+    # one. Were `due` tested apart in the loop's condition, LLVM would move them past the guess.
+    while at - due < last:
+        early, generator = _four_tosses(generator)
+        if due:
+            waiting = wanted & headless if at == last else repeat(ONES)
+            few = at == last
+            if_clear, if_set, generator = _draw_reserve(early, later, waiting, few, generator)
+            answer = choose(load(bits, given, at), if_set, if_clear)
+            store(bits, row, at, choose(headless, answer, load(bits, row, at)))
+            spent, due = headless, 0
+        else:
+            at += LANES
+            condition = load(bits, given, at)
+            store(table, 0, LANES, ~condition)
+            store(table, 0, 2 * LANES, condition)
+            answer = _override(choose(condition, if_set, if_clear), early, table, digits, 7)
+            late, generator = _four_tosses(generator)
+            store(bits, row, at, _override(answer, late, table, digits, 3))
+            headless = ~(_any(early) | _any(late))
+            due = pack(spent & headless > 0)
+            if at == last and not pack(wanted & headless > 0):
+                due = 0
+            spent |= headless
 
 
 @inline
-def choose(condition: Vector, a: Vector, b: Vector) -> Vector:
-    return (condition & a) | (~condition & b)
-
-
-@inline
-def _toss(
-    a: int, b: int, waiting: Vector, untested: int, generator: Generator
+def _draw_reserve(
+    early: _Four, digits: _Digits, waiting: Vector, few: bool, generator: Generator
 ) -> tuple[Vector, Vector, Generator]:
-    """Answers for the digits of two chances, from the same coins, until no trial is `waiting`."""
-    answer_a = answer_b = repeat(np.uint64(0))
-    for j in range(64):
+    """Answers for both chances, from these tosses and as many more as the `waiting` trials need.
+
+    If they are `few`, nothing is drawn afterwards, so it does not matter when the tossing stops.
+    """
+    reserve = _wait_four((waiting, waiting, waiting), early, digits, 0)
+    j = 4
+    while j < 12 and not few:  # fewer tosses seldom give a head in all of a vector's trials
+        more, generator = _four_tosses(generator)
+        reserve, j = _wait_four(reserve, more, digits, j), j + 4
+    while pack(reserve[2] > 0) and j < 64:
         toss, generator = words(generator)
-        answer_a = choose(waiting, (a << j) >> 63, answer_a)
-        answer_b = choose(waiting, (b << j) >> 63, answer_b)
-        waiting &= ~toss
-        if j >= untested and not pack(waiting > 0):
-            break
-    return answer_a, answer_b, generator
+        reserve, j = _wait(reserve, toss, digits[0] << j >> 63, digits[1] << j >> 63), j + 1
+    return reserve[0], reserve[1], generator
+
+
+@inline
+def _four_tosses(generator: Generator) -> tuple[_Four, Generator]:
+    a, generator = words(generator)
+    b, generator = words(generator)
+    c, generator = words(generator)
+    d, generator = words(generator)
+    return (a, b, c, d), generator
+
+
+@inline
+def _any(tosses: _Four) -> Vector:
+    return tosses[0] | tosses[1] | tosses[2] | tosses[3]
+
+
+@inline
+def _override(answer: Vector, tosses: _Four, table: Words, digits: _Digits, j: int) -> Vector:
+    """The tosses stand for digits j down to j − 3, so the earliest head has the last word."""
+    answer = choose(tosses[0], _digit(table, digits, j), answer)
+    answer = choose(tosses[1], _digit(table, digits, j - 1), answer)
+    answer = choose(tosses[2], _digit(table, digits, j - 2), answer)
+    return choose(tosses[3], _digit(table, digits, j - 3), answer)
+
+
+@inline
+def _digit(table: Words, digits: _Digits, j: int) -> Vector:
+    return load(table, 0, LANES * ((digits[0] >> 63 - j & 1) + 2 * (digits[1] >> 63 - j & 1)))
+
+
+@inline
+def _wait_four(reserve: _Reserve, tosses: _Four, digits: _Digits, j: int) -> _Reserve:
+    a, b = digits[0] >> 60 - j & 15, digits[1] >> 60 - j & 15
+    reserve = _wait(reserve, tosses[0], _SPELLED[a, 0], _SPELLED[b, 0])
+    reserve = _wait(reserve, tosses[1], _SPELLED[a, 1], _SPELLED[b, 1])
+    reserve = _wait(reserve, tosses[2], _SPELLED[a, 2], _SPELLED[b, 2])
+    return _wait(reserve, tosses[3], _SPELLED[a, 3], _SPELLED[b, 3])
+
+
+@inline
+def _wait(reserve: _Reserve, toss: Vector, if_clear: int, if_set: int) -> _Reserve:
+    """Trials that still wait take these digits, as 0 or −1, and keep them if the toss is a head."""
+    waiting = reserve[2]
+    return (
+        choose(waiting, repeat(np.uint64(if_clear)), reserve[0]),
+        choose(waiting, repeat(np.uint64(if_set)), reserve[1]),
+        waiting & ~toss,
+    )
 
 
 @inline
@@ -93,10 +155,5 @@ def _digits(chance: float) -> Any:
 
 
 @inline
-def _later_digits(digits: int) -> Any:
+def _later(digits: int) -> Any:
     return digits << _HEAD | -(digits & 1) & (2**_HEAD - 1)
-
-
-@inline
-def _which(clear: int, marked: int, j: int) -> int:
-    return (clear >> 63 - j & 1) + 2 * (marked >> 63 - j & 1)

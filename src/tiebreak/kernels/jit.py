@@ -13,6 +13,12 @@ from tiebreak.kernels.cache import DisposableCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_ONLY_KERNELS_CALL = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
@@ -23,5 +29,12 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a function that only kernels call, into each of its callers."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, numba.njit(forceinline=True, **_ONLY_KERNELS_CALL)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a long function that only kernels call, and that allocates nothing.
+
+    It counts no references to its arrays, which would take two atomic steps for each in every call.
+    """
+    return cast(Function, numba.njit(_nrt=False, **_ONLY_KERNELS_CALL)(function))

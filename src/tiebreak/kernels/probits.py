@@ -19,26 +19,28 @@ from tiebreak.kernels.elementary import polynomial
 from tiebreak.kernels.jit import inline, kernel
 from tiebreak.kernels.labels import Shorts
 from tiebreak.kernels.simd import (
+    LANES,
     Vector,
     fma,
     load,
     magnitude,
     narrow,
     pack,
-    repeat,
+    scratch,
     store,
     to_float,
     unpack,
     view,
     where,
 )
-from tiebreak.kernels.streams import further_digits, origin, stream, words
+from tiebreak.kernels.streams import Generator, further_digits, origin, stream_from, words
 
 EDGE = 3.8  # the polynomials hold for normal deviates up to this size
 # Bounds on their errors, which the tests check. Levels are 2¹⁶ times a chance.
 QUANTILE_ERROR, LEVEL_ERROR, LEVEL_ERROR_BEYOND_EDGE = 1e-4, 3, 7
 
 _LEVELS = 2**16
+_FLOATS = 2 * LANES  # of single precision in a vector
 _STEEPEST = 0.4  # slope of Φ
 _WHOLE = 2.0**23  # a number under 2^16 added to this appears, rounded, in the sum's lowest bits
 
@@ -67,92 +69,88 @@ class Difficulty(NamedTuple):
     drawn: NDArray[np.int32]
     """2³²(V − ½), rounded down."""
     rough: NDArray[np.float32]
-    extreme: Words
-    """Marks the trials whose rough difficulty is beyond `EDGE`, and so is of no use."""
+    """The difficulty, to within `QUANTILE_ERROR`."""
     doubts: NDArray[np.int64]
     """For each word of trials with an unsettled comparison: its place, and which trials."""
     doubted: Shorts
     """The agent's first bits in those words."""
 
+    @classmethod
+    def allocate(cls, trials: int) -> "Difficulty":
+        return cls(
+            drawn=scratch(1, trials, np.int32),
+            rough=scratch(1, trials, np.float32),
+            doubts=np.empty((2, trials // 64), np.int64),
+            doubted=scratch(1, trials, np.uint16),
+        )
+
 
 Probit = tuple[float, float, float]
 """Cut, loading and noise."""
+Agent = tuple[Probit, Probit]
+"""On negative and on positive cases."""
 
 
 @inline
-def draw_difficulty(space: Difficulty, key: np.uint64, block: int, purpose: int, end: int) -> None:
-    generator, drawn, rough, extremes = stream(key, block, purpose), *space[:3]
-    for at in range(0, 64 * end, 32):  # a loop apart, or the registers would not suffice
+def draw_difficulty(space: Difficulty, start: np.uint64, span: tuple[int, int]) -> None:
+    drawn, rough, generator = space.drawn, space.rough, stream_from(start)
+    begin, end = 64 * span[0], 64 * span[1]
+    # In two loops, the chains of steps are short enough for the processor to overlap them.
+    for at in range(begin, end, _FLOATS):
         bits, generator = words(generator)
         store(drawn, 0, at, view(bits, np.int32))
-    for word in range(end):
-        extreme = 0
-        for half in 0, 32:
-            z = rough_quantile(load(drawn, 0, 64 * word + half))
-            store(rough, 0, 64 * word + half, z)
-            extreme |= pack(~(magnitude(z) < EDGE)) << half
-        extremes[0, word] = extreme
+        store(rough, 0, at, rough_log(view(bits, np.int32)))
+    for at in range(begin, end, _FLOATS):
+        z = rough_quantile(load(drawn, 0, at), load(rough, 0, at))
+        store(rough, 0, at, z)
+        beyond = pack(~(magnitude(z) < EDGE))
+        while beyond:
+            column, beyond = at + _lowest_set(beyond), beyond & beyond - 1
+            rough[0, column] = _quantile(space, column, further_digits(start, column - begin))
 
 
 @inline
 def set_levels(
-    levels: Shorts,
-    row: int,
-    space: Difficulty,
-    negative: Probit,
-    positive: Probit,
-    bits: Words,
-    truth: int,
-    end: int,
+    levels: Shorts, row: int, space: Difficulty, agent: Agent, truth: Words, span: tuple[int, int]
 ) -> None:
-    """Fill two rows: U's first bits settle it for right below the one, and wrong above the next."""
-    start, slope = _line(negative)
-    start_if_positive, slope_if_positive = _line(positive)
-    blur = max(abs(slope), abs(slope_if_positive)) * QUANTILE_ERROR
-    near = _WHOLE + min(LEVEL_ERROR + math.ceil(_STEEPEST * blur * _LEVELS), _LEVELS - 1)
-    far = _WHOLE + LEVEL_ERROR_BEYOND_EDGE
-    rough, by_class = space.rough, negative != positive
+    """Fill a row with about 2¹⁶ times the agent's chance in each trial."""
+    (start, slope), (start_if_positive, slope_if_positive) = _line(agent[0]), _line(agent[1])
+    rough, by_class = space.rough, agent[0] != agent[1]
 
-    def level_and_margin(at: int, positives: np.uint64) -> tuple[Vector, Vector]:
+    def level(at: int, positives: np.uint64) -> Vector:
         z = load(rough, 0, at)
         t = fma(z, slope, start)
         if by_class:
             t = where(unpack(positives, z), fma(z, slope_if_positive, start_if_positive), t)
-        margin = where(magnitude(t) < EDGE + blur, repeat(np.float32(near)), far)
-        return rough_level(t), margin
+        return rough_level(t)
 
-    for word in range(end):
-        first = level_and_margin(64 * word, bits[truth, word])
-        second = level_and_margin(64 * word + 32, bits[truth, word] >> np.uint64(32))
-        level, margin = narrow(first[0], second[0]), narrow(first[1], second[1])
-        store(levels, row, 64 * word, where(level > margin, level - margin, 0))
-        store(
-            levels, row + 1, 64 * word, where(level + margin < level, _LEVELS - 1, level + margin)
-        )
+    for word in range(*span):
+        first = level(64 * word, truth[word])
+        second = level(64 * word + _FLOATS, truth[word] >> np.uint64(_FLOATS))
+        store(levels, row, 64 * word, narrow(first, second))
 
 
 @inline
 def draw_probit(
-    bits: Words,
-    row: int,
+    right: Words,
     levels: Shorts,
-    level_row: int,
+    row: int,
     space: Difficulty,
-    key: np.uint64,
-    block: int,
-    purpose: int,
-    end: int,
+    agent: Agent,
+    generator: Generator,
+    span: tuple[int, int],
 ) -> int:
-    """Fill a row with the comparisons that are settled. Returns how many words have others."""
-    generator, count = stream(key, block, purpose), 0
-    extremes, doubts, doubted = space[2:]
-    for word in range(end):
+    """Compare U's first bits with a row of levels. Returns how many words hold a close call."""
+    blur = max(abs(_line(agent[0])[1]), abs(_line(agent[1])[1])) * QUANTILE_ERROR
+    error = max(LEVEL_ERROR + math.ceil(_STEEPEST * blur * _LEVELS), LEVEL_ERROR_BEYOND_EDGE)
+    margin, width = min(error, _LEVELS // 2), min(2 * error, _LEVELS - 1)
+    doubts, doubted, count = space.doubts, space.doubted, 0
+    for word in range(*span):
         drawn, generator = words(generator)
-        u = view(drawn, np.uint16)
-        right = pack(u < load(levels, level_row, 64 * word))
-        doubt = pack(u <= load(levels, level_row + 1, 64 * word)) & ~right
-        doubt |= np.int64(extremes[0, word])
-        bits[row, word] = right & ~doubt
+        u, level = view(drawn, np.uint16), load(levels, row, 64 * word)
+        right[word] = pack(u < level)
+        # The difference wraps around, which can only add doubts.
+        doubt = pack(u - level + margin <= width)
         # Always written and seldom kept, which is cheaper than a branch that is hard to predict.
         doubts[0, count], doubts[1, count] = word, doubt
         store(doubted, 0, 64 * count, u)
@@ -162,36 +160,34 @@ def draw_probit(
 
 @inline
 def settle_doubts(
-    bits: Words,
-    row: int,
+    right: Words,
     space: Difficulty,
     count: int,
-    negative: Probit,
-    positive: Probit,
-    truth: int,
-    of_difficulty: np.uint64,
-    of_agent: np.uint64,
+    agent: Agent,
+    truth: Words,
+    origins: tuple[np.uint64, np.uint64],
+    first_word: int,
 ) -> None:
-    """The last two are the origins of the streams of V and of U."""
+    """Make the close calls in full. `origins` are those of the streams of V and of U."""
     for i in range(count):
         word, doubt = space.doubts[0, i], space.doubts[1, i]
+        right[word] &= ~np.uint64(doubt)
         while doubt:
-            bit = doubt & -doubt
-            lane = (np.float64(np.uint64(bit)).view(np.int64) >> 52) - 1023
-            doubt, trial = doubt ^ bit, 64 * word + lane
-            cut, loading, noise = positive if np.int64(bits[truth, word]) & bit else negative
-            z = _quantile(space, trial, further_digits(of_difficulty, trial))
-            u = (space.doubted[0, 64 * i + lane] + further_digits(of_agent, trial)) / _LEVELS
+            lane, doubt = _lowest_set(doubt), doubt & doubt - 1
+            bit, trial = np.uint64(1 << lane), 64 * (word - first_word) + lane
+            cut, loading, noise = agent[1] if truth[word] & bit else agent[0]
+            z = _quantile(space, 64 * word + lane, further_digits(origins[0], trial))
+            u = (space.doubted[0, 64 * i + lane] + further_digits(origins[1], trial)) / _LEVELS
             if u < _normal_below((cut - loading * z) / (noise + 1e-30)):
-                bits[row, word] |= np.uint64(bit)
+                right[word] |= bit
 
 
 @kernel
 def uniforms(key: np.uint64, block: int, purpose: int, first_bits: NDArray[np.integer]) -> Floats:
     """A block's U in full, given a row of 16-bit numbers to fill; or V − ½, given signed 32-bit."""
-    generator, start = stream(key, block, purpose), origin(key, block, purpose)
-    raw = first_bits.view(np.uint64)
-    for at in range(0, raw.shape[1], 16):
+    start = origin(key, block, purpose)
+    generator, raw = stream_from(start), first_bits.view(np.uint64)
+    for at in range(0, raw.shape[1], LANES):
         drawn, generator = words(generator)
         store(raw, 0, at, drawn)
     full = np.empty(first_bits.shape[1])
@@ -201,12 +197,18 @@ def uniforms(key: np.uint64, block: int, purpose: int, first_bits: NDArray[np.in
 
 
 @inline
-def rough_quantile(drawn: Vector) -> Vector:
+def rough_log(drawn: Vector) -> Vector:
+    """log₂(1 − x²), where x = 2V − 1."""
     x = to_float(drawn) * 2.0**-31
     bits = view(fma(x, 0 - x, 1), np.int32)
     mantissa = view(bits & 0x7FFFFF | 0x3F800000, np.float32)
     log = to_float((bits >> 23) - 127) + polynomial(mantissa, _LOG2)
-    return x * polynomial(where(log > -12.5, log, -12.5), _QUANTILE)
+    return where(log > -12.5, log, -12.5)
+
+
+@inline
+def rough_quantile(drawn: Vector, log: Vector) -> Vector:
+    return to_float(drawn) * 2.0**-31 * polynomial(log, _QUANTILE)
 
 
 @inline
@@ -225,11 +227,11 @@ def _line(probit: Probit) -> tuple[float, float]:
 
 
 @inline
-def _quantile(space: Difficulty, trial: int, further: float) -> float:
+def _quantile(space: Difficulty, column: int, further: float) -> float:
     """By Φ⁻¹'s Taylor series about the rough value, in the nearer tail to lose no digits."""
-    drawn = space.drawn[0, trial]
+    drawn = space.drawn[0, column]
     tail = (2.0**31 + drawn + further if drawn < 0 else 2.0**31 - drawn - further) * 2.0**-32
-    z = -abs(np.float64(space.rough[0, trial]))
+    z = -abs(np.float64(space.rough[0, column]))
     for _ in range(50):
         step = (_normal_below(z) - tail) * math.sqrt(2 * math.pi) * math.exp(z * z / 2)
         z -= step * (1 - step * (z / 2 - step * (2 * z * z + 1) / 6))
@@ -241,3 +243,9 @@ def _quantile(space: Difficulty, trial: int, further: float) -> float:
 @inline
 def _normal_below(x: float) -> float:
     return 0.5 * math.erfc(-x * math.sqrt(0.5))
+
+
+@inline
+def _lowest_set(bits: int) -> int:
+    """The place of the lowest bit that is set, read from a float's exponent."""
+    return int(np.float64(np.uint64(bits & -bits)).view(np.int64) >> 52) - 1023

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 BITS = 1024
 LANES = BITS // 64
+ONES = ~np.uint64(0)
 
 Vector = Any
 """A vector inside a kernel. Only Numba sees its type."""
@@ -150,6 +151,17 @@ def where(_: Any, condition: Any, a: Any, b: Any) -> Any:
 
 
 @_intrinsic
+def choose(_: Any, mask: Any, a: Any, b: Any) -> Any:
+    """Bit by bit, `a` where `mask` is set, else `b`."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        mask, a, b = values
+        return builder.or_(builder.and_(mask, a), builder.and_(builder.not_(mask), b))
+
+    return mask(mask, mask, mask), generate
+
+
+@_intrinsic
 def repeat(_: Any, number: Any) -> Any:
     """A vector with `number` in every lane."""
     vector = VectorType(types.unliteral(number))
@@ -228,34 +240,42 @@ def total(_: Any, x: Any) -> Any:
     return types.int64(x), lambda _, b, __, v: _call(b, "vector.reduce.add", ir.IntType(64), *v)
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, given: Any, values: Any, vector: VectorType) -> Any:
     """Where the vector at a row and a column of a C-ordered matrix starts."""
-    matrix = signature.args[0]
-    array = context.make_array(matrix)(context, builder, values[0])
-    indices = [context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2)]
-    item = cgutils.get_item_pointer(context, builder, matrix, array, indices)
-    return builder.bitcast(item, context.get_value_type(VectorType(matrix.dtype)).as_pointer())
+    array = context.make_array(given[0])(context, builder, values[0])
+    indices = [context.cast(builder, values[i], given[i], types.intp) for i in (1, 2)]
+    item = cgutils.get_item_pointer(context, builder, given[0], array, indices)
+    return builder.bitcast(item, context.get_value_type(vector).as_pointer())
+
+
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = _address(context, builder, signature.args, values, signature.return_type)
+    return builder.load(address, align=1)
 
 
 @_intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """The vector that starts at matrix[row, column]. Bounds are not checked."""
+    return VectorType(matrix.dtype)(matrix, row, column), _load
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=1)
 
-    return VectorType(matrix.dtype)(matrix, row, column), generate
+@_intrinsic
+def load_lanes(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
+    """As `load`, with a lane for each entry of the tuple `lanes`."""
+    return VectorType(matrix.dtype, len(lanes))(matrix, row, column, lanes), _load
 
 
 @_intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, x: Any) -> Any:
     """Write a vector where `load` reads one."""
+    vector = VectorType(matrix.dtype, x.lanes)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[3], _address(context, builder, signature, values), align=1)
+        address = _address(context, builder, signature.args, values, vector)
+        builder.store(values[3], address, align=1)
         return context.get_dummy_value()
 
-    return types.none(matrix, row, column, VectorType(matrix.dtype)), generate
+    return types.none(matrix, row, column, vector), generate
 
 
 def scratch(rows: int, columns: int, dtype: Any) -> NDArray[Any]:

@@ -54,8 +54,12 @@ def further_digits(start: np.uint64, trial: int) -> float:
 
 @inline
 def stream(key: np.uint64, block: int, purpose: int) -> Generator:
-    """Lane i starts from outputs 4i to 4i + 3 of a SplitMix64 that is seeded by the arguments."""
-    start = origin(key, block, purpose)
+    return stream_from(origin(key, block, purpose))
+
+
+@inline
+def stream_from(start: np.uint64) -> Generator:
+    """Lane i starts from outputs 4i to 4i + 3 of a SplitMix64 with this seed."""
     return (
         _mix(start + load(_STEPS, 0, 0)),
         _mix(start + load(_STEPS, 1, 0)),

@@ -80,15 +80,15 @@ class Cases:
         label_rows = [program.label(self.roster.origin(agent)) for agent in agents if many]
         sampler, places = program.sampler(keep=rows)
         inputs = np.array([np.ravel(x) for x in program.inputs(self.team)], float)
-        space, bits, wrong_labels = sampler.allocate(), [], []
+        sheet, bits, wrong_labels = sampler.allocate(), [], []
         for block in self._blocks:
             start, stop = np.array([[block * BLOCK], [min(block * BLOCK + BLOCK, self.count)]])
             no_tallies = np.zeros((0, 1), np.int64)
             count_events(
-                sampler.program, space, np.array([self.key]), inputs, start, stop, no_tallies
+                sampler.program, sheet, np.array([self.key]), inputs, start, stop, no_tallies
             )
-            bits.append(space.bits[[places[row] for row in rows]].view(np.uint8))
-            wrong_labels.append(space.shorts[label_rows])
+            bits.append(sheet.bits[[places[row] for row in rows]].view(np.uint8))
+            wrong_labels.append(sheet.shorts[label_rows])
         drawn = np.unpackbits(np.hstack(bits), axis=1, count=self.count, bitorder="little")
         positive, right = drawn[0].view(np.int8), drawn[1:].view(np.int8)
         if not many:

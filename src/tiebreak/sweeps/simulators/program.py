@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tiebreak.kernels.decisions import INSTRUCTION, Code
+from tiebreak.kernels.decisions import DIFFICULTY_PURPOSE, INSTRUCTION, Code
 from tiebreak.models.decimals import Values
 from tiebreak.models.model import Model, Number
 from tiebreak.models.roster import COPIES, Draw, Origin
@@ -21,7 +21,10 @@ from tiebreak.sweeps.simulators.answers import POSITIVE, Coin, SameLabel, TeamAn
 from tiebreak.sweeps.simulators.samplers import DecisionSampler
 
 _WRITE_SHORTS = Code.LEVELS, Code.LABEL, Code.PICK
-_READ_BITS = dict.fromkeys(Code, ("given",)) | {Code.GATE: ("given", "a", "b")}
+_READ_BITS = dict.fromkeys(Code, ("given",)) | {
+    Code.GATE: ("given", "a", "b"),
+    Code.COUNT: ("given", "a"),
+}
 _FIRST_PURPOSES = {POSITIVE: 2, Draw(HUMAN): 3, Draw(MACHINE): 4}
 
 
@@ -55,7 +58,10 @@ class Program:
 
     def count(self, events: Sequence[int]) -> None:
         for tally, row in enumerate(events):
-            self._instructions.append({"code": Code.COUNT, "given": self.bits(row), "out": tally})
+            maker = self.answers.circuit.makers[row]
+            differs = isinstance(maker, Gate) and maker.flip and maker.a == maker.b
+            given, a = map(self.bits, (maker.given, maker.a) if differs else (row, NEVER))
+            self._instructions.append({"code": Code.COUNT, "given": given, "a": a, "out": tally})
 
     def sampler(self, keep: Sequence[int] = ()) -> tuple[DecisionSampler, dict[int, int]]:
         """The sampler, and where each row of bits lies. Only those to `keep` stay there.
@@ -114,7 +120,7 @@ class Program:
         )
 
     def probit(self, draw: Draw, skill: str) -> int:
-        self._emit(Code.DIFFICULTY)
+        self._emit(Code.DIFFICULTY, purpose=DIFFICULTY_PURPOSE)
         numbers = {field: self._numbers((skill, field)) for field in ("cut", "loading", "noise")}
         truth = self.bits(self.answers.positive()) if self.by_class else NEVER
         levels = self._emit(Code.LEVELS, given=truth, **numbers)
@@ -175,10 +181,7 @@ class Program:
         if key not in self._made:
             out = len(self._instructions) + 2
             if code in _WRITE_SHORTS:
-                out, self._short_rows = (
-                    self._short_rows,
-                    self._short_rows + 1 + (code is Code.LEVELS),
-                )
+                out, self._short_rows = self._short_rows, self._short_rows + 1
             self._made[key] = out
             self._instructions.append({"code": code, "out": out} | fields)
         return self._made[key]

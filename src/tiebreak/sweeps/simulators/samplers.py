@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Ints
 from tiebreak.kernels import counts, decisions
-from tiebreak.kernels.decisions import Code, Space
+from tiebreak.kernels.decisions import Code, Sheet
 from tiebreak.kernels.simd import LANES, scratch
 from tiebreak.sweeps.simulators.base import Job
 
@@ -24,8 +24,8 @@ class DecisionSampler:
     events: int
     block: int = decisions.BLOCK
 
-    def allocate(self) -> Space:
-        return Space.allocate(
+    def allocate(self) -> Sheet:
+        return Sheet.allocate(
             self.bit_rows, self.short_rows, Code.DIFFICULTY in self.program["code"]
         )
 
