@@ -110,3 +110,26 @@ def test_balanced_accuracy_with_more_classes_chooses_the_machine_that_finds_rare
 def test_a_band_for_a_machine_without_scores_is_refused():
     with pytest.raises(tb.InputError, match="not just its verdicts"):
         tb.evaluate(tb.read_ratings(CASES / "llm-verdicts.csv"), low=0.2, high=0.8)
+
+
+@pytest.mark.parametrize(
+    ("rule", "team", "cuts"),
+    [
+        ("junior+M+hh:2", {"p_m": 0.8, "roles": {"junior": {"p": 0.7}, "boss": {"p": 0.9}}}, {}),
+        ("HMM:2", {"p_m": 0.8, "kappa_mm": 0.5}, {}),
+        ("HMM:2", {"p_m": 0.8, "kappa_mm": 0.5, "classes": 4, "same_error_hh": 0.6}, {}),
+        ("triage/hct", {"auc_m": 0.85, "prevalence": 0.4}, {"low": 0.2, "high": 0.7}),
+    ],
+)
+def test_the_model_predicts_its_own_roles_panels_and_triage(rule, team, cuts):
+    """A user's role may have any name, even the "hh" of `kappa_hh`."""
+    drawn = rule.replace("+hh:", "+boss:")
+    model = {"model": "shared-difficulty", "p_h": 0.75, "kappa_hh": 0.25, "kappa_hm": 0.15}
+    table = tb.draw_decisions(**model, **team, rules=drawn, humans=3, trials=20_000, seed=1)
+    roles = {"junior1": "junior", "boss1": "hh"} if "roles" in team else None
+    table = table.drop(columns="role", errors="ignore")
+    ratings = tb.read_ratings(table, classes=team.get("classes"), roles=roles)
+    ds = tb.evaluate(ratings, rule, threshold=0.5 if cuts else None, repeats=1, **cuts).isel(rule=0)
+    fit = ds.sel(model="shared-difficulty", fit="by_class" if "truth" in ds.dims else "pooled")
+    assert fit.predicted_accuracy == pytest.approx(ds.cv_accuracy.item(), abs=0.006)  # 2 s.e.
+    assert fit.predicted_cost == pytest.approx(ds.cv_cost.item(), abs=0.01)

@@ -230,6 +230,9 @@ class _Adviser:
 
         def mean(avoided: Floats) -> Estimate:
             estimate = cases.sample.mean((avoided + theirs.spend - ours.spend) / unit, cautious)
+            if cautious and cases.sample.agreed is not None:
+                at_stake = 2 * abs(ours.right - theirs.right) * errors.max() / unit
+                estimate = cases.sample.allow_for_agreement(estimate, at_stake)
             return estimate._replace(mean=estimate.mean * unit, error=estimate.error * unit)
 
         avoided, unsettled = theirs.loss - ours.loss, missing(ours, theirs)

@@ -13,7 +13,6 @@ from tiebreak.rules import Rule, find
 from tiebreak.rules.wording import in_words
 from tiebreak.tables.design import Design
 from tiebreak.tables.study.candidates import Candidate
-from tiebreak.tables.study.keys import Numbers
 from tiebreak.tables.study.objectives import (
     Objective,
     balancing_costs,
@@ -28,7 +27,6 @@ from tiebreak.tables.study.searching.search import Result
 from tiebreak.tables.study.searching.training import Training
 from tiebreak.tables.study.settings import Settings
 from tiebreak.tables.study.study import NAMED_RULES, Study
-from tiebreak.tables.study.walking.outcomes import verdicts_of
 from tiebreak.tables.study.walking.top import Scorer
 
 
@@ -190,14 +188,14 @@ class Comparison:
             rivals["best_human"] = self.result(found.winner.rule)
         return rivals
 
-    def machine_says(self) -> Numbers | None:
-        """The anchor's machine at its threshold, by case of the study's answers."""
+    @cached_property
+    def anchor_machine(self) -> tuple[int, float | None] | None:
+        """The column of the anchor's first machine, and its threshold if it gives scores."""
         if self.anchor is None:
             return None
         fixed = self.study.fixed(self.anchor)
         column = next(iter(fixed.voters.values()))
-        threshold = fixed.threshold if column == fixed.machine else None
-        return verdicts_of(self.study.cases.answers, column, threshold)
+        return column, fixed.thresholds.get(column)
 
     @property
     def human_objective(self) -> Objective:

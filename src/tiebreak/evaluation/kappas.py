@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats
+from tiebreak.models.agents import cohen_kappa
 from tiebreak.output.findings import Finding, Severity, finding
 from tiebreak.tables.study.answers import NONE, TIE
 from tiebreak.tables.study.keys import Numbers, count_cells, distinct
 from tiebreak.tables.study.study import Study
-from tiebreak.theory import cohen_kappa
+from tiebreak.tables.study.walking.outcomes import verdicts_of
 
 BASES = ["decision", "correctness"]
 _DENSE_RATERS = 2000  # the dense way holds eight counts for every pair of raters
@@ -81,12 +82,12 @@ def undefined_kappas(shared: Shared, variables: dict[str, Any]) -> list[Finding]
 
 
 def rater_variables(
-    study: Study, shared: Shared, says: Numbers | None, kappa_hh: Floats
+    study: Study, shared: Shared, anchor: tuple[int, float | None] | None, kappa_hh: Floats
 ) -> dict[str, Any]:
-    """Each rater's answers, accuracy and κs. `says` is `Comparison.machine_says`."""
+    """Each rater's answers, accuracy and κs. `anchor` is the machine's column and threshold."""
     machine = np.zeros_like(shared.truth)
-    if says is not None:
-        machine[study.cases.row] = says[study.cases.index]
+    if anchor is not None:
+        machine[study.cases.row] = verdicts_of(study.cases.answers, *anchor)[study.cases.index]
     two, machine_two = shared, machine
     if shared.classes > 2:
         two, machine_two = shared.as_right, machine == shared.truth
@@ -96,7 +97,7 @@ def rater_variables(
     total, right = counts.sum(axis=(1, 2, 3)), np.einsum("rttm->r", counts)
     given = total if weight is None else np.bincount(shared.rater, minlength=shared.raters)
     accuracy, kappas = right / np.where(total > 0, total, np.nan), {"kappa_hh": kappa_hh}
-    if says is not None:
+    if anchor is not None:
         kappas["kappa_hm"] = _kappas(counts.astype(float))
         if shared.classes > 2:
             labels = shared.label, machine[shared.case]

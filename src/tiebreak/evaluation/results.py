@@ -47,12 +47,12 @@ def evaluation(comparison: Comparison) -> Evaluation:
     shared = Shared.of(study)
     with threads(1) as pool:  # on a large table, the pairs take as long as all the rest
         kappa_hh = pool.submit(human_kappas, shared)
-        says = comparison.machine_says()
         contrasts, who = _contrasts(comparison), assignments(comparison)
         variables = study.facts() | _by_rule(comparison) | _machines(comparison)
         variables |= _headline(comparison, contrasts) | (who.variables(study) if who else {})
-        variables |= rater_variables(study, shared, says, kappa_hh.result())
-    variables |= model_fits(comparison, says, variables)
+        variables |= rater_variables(study, shared, comparison.anchor_machine, kappa_hh.result())
+    on_decisions = {n: variables[n][1][:, 0] for n in ("kappa_hh", "kappa_hm") if n in variables}
+    variables |= model_fits(comparison, on_decisions)
 
     rates = delivered_by(subject.cross_validated, study.cases)
     advised, promised = subject, rates
@@ -73,8 +73,7 @@ def _by_rule(comparison: Comparison) -> Variables:
     for rule in comparison.rules:
         result = comparison.result(rule)
         rows.append(_row(study, result))
-        fixed = study.fixed(result)
-        thresholds.append({fixed.machine: fixed.threshold} | dict(fixed.partners))
+        thresholds.append(study.fixed(result).thresholds)
         if cases.classes > 2:
             confusions.append(confusion(result, cases))
     names = {name: None for row in rows for name in row}

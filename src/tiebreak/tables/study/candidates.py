@@ -81,6 +81,12 @@ class Candidate:
         values = {LOW: self.low, THRESHOLD: threshold, HIGH: self.high}
         return tuple(values[cut] for cut in self.cuts)
 
+    @property
+    def thresholds(self) -> dict[int, float | None]:
+        """By column: those of the machine that is cut, and of its partners."""
+        own = {} if self.machine is None else {self.machine: self.threshold}
+        return own | dict(self.partners)
+
     @cached_property
     def open_partners(self) -> tuple[int, ...]:
         return tuple(column for column, threshold in self.partners if threshold is None)

@@ -9,6 +9,7 @@ from tiebreak.arrays import Bools
 from tiebreak.errors import InputError, option
 from tiebreak.tables.clusters import Cluster
 from tiebreak.tables.design import Design, find_design
+from tiebreak.tables.extras import is_from_decide
 from tiebreak.tables.ratings import ABSTAINED, Ratings, expect_ratings
 
 MAX_CASE_REPEATS = 25_000_000  # held-out decisions are kept for every repeat and case
@@ -78,7 +79,7 @@ class Settings:
         )
 
     def check_table(self, ratings: Ratings) -> None:
-        is_log = "humans_used" in expect_ratings(ratings).cases  # whose rule may ask no human
+        is_log = is_from_decide(expect_ratings(ratings))  # whose rule may ask no human
         if not (ratings.decision != ABSTAINED).any() and ratings.assisted is None and not is_log:
             raise InputError("the table holds no decision by any rater.")
         most = MAX_CASE_REPEATS // len(ratings.cases)

@@ -155,12 +155,11 @@ class Study:
     def procedure(self, result: Result, promised: Mapping[str, float] | None = None) -> Procedure:
         """What `decide` needs to run the winner."""
         fixed = self.fixed(result)
-        cuts = {fixed.machine: fixed.threshold} | dict(fixed.partners)
         columns = fixed.columns or range(len(self.ratings.machines))[: fixed.rule.has_machine]
         return Procedure.of(
             self.ratings,
             fixed.rule,
-            {self.ratings.machines[column]: cuts.get(column) for column in columns},
+            {self.ratings.machines[column]: fixed.thresholds.get(column) for column in columns},
             low=fixed.low,
             high=fixed.high,
             raters=self.chosen_raters,
