@@ -6,6 +6,7 @@ from pathlib import Path
 
 import naive_evaluation as naive
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from browser import browser  # noqa: F401
@@ -296,3 +297,39 @@ def test_figures_draw_a_result_of_format_1_in_the_users_axes():
     (advised,) = (line for line in costs.lines if line.get_label() == "advised")
     assert advised.get_ydata() == ds.option_expected_cost.sel(option="advised").item()
     assert accuracies.get_ylabel() == "accuracy" and len(prices.lines) > 3
+
+
+def test_typed_values_take_more_classes_as_exact_does():
+    team = {"p_h": 0.7, "p_m": 0.8, "kappa_hh": 0.55, "kappa_hm": 0.55, "kappa_basis": "decision"}
+    team |= {"classes": 5, "same_error_hh": 0.6, "same_error_hm": 0.4, "model": "shared-difficulty"}
+    ds = tb.advise(**team, error_cost=30)
+    known = tb.exact(**team, rules=list(ds.rule.values))
+    expected = 30 * (1 - known.accuracy) + known.cost
+    assert ds.expected_cost.values == pytest.approx(expected.values)
+    assert ds.best_rule == expected.idxmin()
+    assert "tpr" not in ds and "always_4" in ds.option
+
+
+def test_typed_labels_take_a_table_of_costs_and_give_a_policy_that_runs():
+    costs = pd.DataFrame({"truth": ["*", "cat"], "decision": ["*", "dog"], "cost": [10, 70]})
+    ds = tb.advise(p_h=0.8, classes=["cat", "dog", "fox"], error_cost=costs)
+    assert ds.expected_cost.sel(rule="human") == pytest.approx(1 + 0.2 * (70 + 5 * 10) / 6)
+    table = pd.DataFrame({"case": [1], **{name: ["fox"] for name in "abcde"}})
+    assert tb.decide(table, policy=ds)["decision"].tolist() == ["fox"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"classes": 3, "prevalence": 0.1}, "needs two classes"),
+        ({"classes": 3, "fp_cost": 1, "fn_cost": 2}, "for two classes"),
+        ({"classes": 3, "same_error_hh": 0.2}, "below chance"),
+        ({"same_error_hh": 0.6}, "more than two"),
+        ({"classes": 1}, "from 2 to 1,000"),
+        ({"classes": ["a", "b", "A"]}, "different labels"),
+        ({"classes": 3, "current": "hierarchy"}, "two classes"),
+    ],
+)
+def test_typed_classes_refuse_what_does_not_fit(options, message):
+    with pytest.raises(tb.InputError, match=message):
+        tb.advise(p_h=0.8, **options)

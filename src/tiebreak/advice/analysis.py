@@ -1,5 +1,8 @@
 """`advise` and its options."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import xarray as xr
 
 from tiebreak import checks
@@ -7,7 +10,7 @@ from tiebreak.advice.choices import MAX_HUMANS, Choices
 from tiebreak.advice.measured import from_table
 from tiebreak.advice.prices import Prices
 from tiebreak.advice.typed import from_values
-from tiebreak.advice.typed_team import TypedTeam, skill
+from tiebreak.advice.typed_team import TypedTeam, empty_table, skill
 from tiebreak.advice.variables import VARIABLES
 from tiebreak.errors import InputError, option
 from tiebreak.output.variables import describe
@@ -16,8 +19,9 @@ from tiebreak.tables.clusters import Cluster
 from tiebreak.tables.ratings import Ratings, expect_ratings
 from tiebreak.tables.reading.formats import Source
 from tiebreak.tables.study.settings import Settings
+from tiebreak.tables.study.study import CASE_REPEATS
 
-_CASE_REPEATS = 1_500_000
+_FEWEST_REPEATS = 10
 _REPEATS = 200  # each searches every rule, and more would not move the saving
 
 
@@ -53,6 +57,9 @@ def advise(
     kappa_hm: float | None = None,
     kappa_basis: str | None = None,
     kappa_prevalence: float | None = None,
+    classes: int | Sequence[str] | None = None,
+    same_error_hh: float | None = None,
+    same_error_hm: float | None = None,
     model: str | None = None,
 ) -> xr.Dataset:
     """The rule with the lowest expected cost per case, from a table or from typed-in values.
@@ -80,6 +87,9 @@ def advise(
         kappa_basis: "decision" for the usual κ between answers, "correctness" for κ on being right.
         kappa_prevalence: The share of positive cases where a κ on decisions was measured. By
             default `prevalence`.
+        classes: The labels, or their number, where there are more than two. All are equally common.
+        same_error_hh, same_error_hm: With those, how often two wrong humans, or a wrong human and
+            a wrong machine, give the same answer. By default, as often as by chance.
         model: "shared-difficulty" (the default, where it allows the kappas) or "opinion-leader".
 
     Returns:
@@ -93,8 +103,8 @@ def advise(
         ('hct', 1.19)
     """
     choices = Choices(checks.whole("max_humans", max_humans, 1, MAX_HUMANS), bool(allow_unbacked))
-    ratings = None if ratings is None else expect_ratings(ratings)
-    prices = Prices.of(look_cost, fp_cost, fn_cost, error_cost, ratings)
+    table = empty_table(classes) if ratings is None else expect_ratings(ratings)
+    prices = Prices.of(look_cost, fp_cost, fn_cost, error_cost, table)
     settings = Settings(
         cluster=cluster,
         repeats=repeats,
@@ -107,34 +117,48 @@ def advise(
         design=design,
         truth_source=truth_source,
         look_cost=prices.look,
-        most_repeats=_REPEATS if by is None or ratings is None else _repeats_of_groups(ratings),
+        most_repeats=_REPEATS if by is None else _repeats_of_groups(table),
     )
     now = None if current is None else Rule.parse(current)
     humans, machine = skill("h", p_h, sens_h, spec_h), skill("m", p_m, sens_m, spec_m)
-    if ratings is None:
-        if humans is None:
-            raise InputError(
-                f"advise needs a table of ratings, or the humans' accuracy ({option('p_h')})."
-            )
-        of_tables = {"current_threshold": current_threshold, "by": by, "top": top, **settings.cuts}
-        of_tables |= {"design": design, "truth_source": truth_source, "cluster": cluster or None}
-        of_tables |= {"consensus": consensus or None, "repeats": repeats}
-        if given := [name for name, value in of_tables.items() if value is not None]:
-            raise InputError(f"{option(given[0])} needs a table of ratings.")
-        team = TypedTeam(
-            humans, machine, kappa_hh, kappa_hm, kappa_basis, prevalence or 0.5, kappa_prevalence
-        )
-        ds = from_values(team, model, choices, now, prices)
-    else:
-        typed = humans, machine, kappa_hh, kappa_hm, kappa_prevalence, model
-        if any(value is not None for value in typed):
+    same_errors = _given(same_error_hh=same_error_hh, same_error_hm=same_error_hm)
+    if ratings is not None:
+        typed = humans, machine, kappa_hh, kappa_hm, kappa_prevalence, model, classes
+        if same_errors or any(value is not None for value in typed):
             raise InputError("give either a table of ratings, or accuracies and kappas. Not both.")
         if current_threshold is not None:
             checks.number("current_threshold", current_threshold)
         ds = from_table(ratings, by, settings, choices, now, current_threshold, prices)
+        return describe(ds, "advice", VARIABLES)
+
+    if humans is None:
+        raise InputError(
+            f"advise needs a table of ratings, or the humans' accuracy ({option('p_h')})."
+        )
+    of_tables = _given(current_threshold=current_threshold, by=by, top=top, repeats=repeats)
+    of_tables |= _given(design=design, truth_source=truth_source, **settings.cuts)
+    of_tables |= _given(cluster=cluster or None, consensus=consensus or None)
+    if of_tables:
+        raise InputError(f"{option(next(iter(of_tables)))} needs a table of ratings.")
+    of_two = _given(
+        sens_h=sens_h, sens_m=sens_m, prevalence=prevalence, kappa_prevalence=kappa_prevalence
+    )
+    if of_two and len(table.classes) > 2:
+        raise InputError(
+            f"{option(next(iter(of_two)))} needs two classes, and there are {len(table.classes):,}."
+        )
+    kappas = kappa_hh, kappa_hm, kappa_basis
+    team = TypedTeam(
+        humans, machine, *kappas, prevalence or 0.5, kappa_prevalence, table.classes, same_errors
+    )
+    ds = from_values(team, model, choices, now, prices)
     return describe(ds, "advice", VARIABLES)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _repeats_of_groups(ratings: Ratings) -> int:
     """Many groups share the time that one table of their size would get."""
-    return min(_REPEATS, max(_CASE_REPEATS // len(ratings.cases), 10))
+    return min(_REPEATS, max(CASE_REPEATS // max(len(ratings.cases), 1), _FEWEST_REPEATS))

@@ -7,7 +7,8 @@ import numpy as np
 from tiebreak.errors import option
 from tiebreak.output.findings import Severity, finding
 from tiebreak.rules import Rule
-from tiebreak.tables.study import phrases
+from tiebreak.rules.wording import in_words
+from tiebreak.tables.study.phrases import with_code
 
 
 def money(amount: Any) -> str:
@@ -19,9 +20,8 @@ def money(amount: Any) -> str:
 
 
 def named(rule: str) -> str:
-    return {"human": "a single human", "machine": "the machine alone"}.get(rule) or phrases.named(
-        Rule.parse(rule)
-    )
+    plain = {"human": "a single human", "machine": "the machine alone"}
+    return plain.get(rule) or with_code(in_words(rule), Rule.parse(rule))
 
 
 def _against(cost: float, advised: float) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from tiebreak.advice.choices import Choices
 from tiebreak.advice.prices import Prices
 from tiebreak.advice.results import ALWAYS, table_along
 from tiebreak.output.findings import Finding, encode
+from tiebreak.output.report import scalars
 from tiebreak.rules import Rule
 from tiebreak.tables.policy import Procedure
 from tiebreak.tables.study.phrases import Interval, term
@@ -38,12 +39,12 @@ def explained(
         max_humans=choices.max_humans,
         allow_unbacked=choices.allow_unbacked,
     )
-    found = _Verdict(ds, procedure, len(prices.errors)).findings(evidence)
+    found = _Headline(ds, procedure, len(prices.errors)).findings(evidence)
     return ds.assign(findings=encode(found), notes="\n".join(each.text for each in evidence))
 
 
 @dataclass(frozen=True)
-class _Verdict:
+class _Headline:
     ds: xr.Dataset
     procedure: Procedure
     classes: int
@@ -53,12 +54,7 @@ class _Verdict:
 
     @cached_property
     def _fact(self) -> dict[str, Any]:
-        """The result's single values."""
-        return {
-            str(name): each.values.item()
-            for name, each in self.ds.variables.items()
-            if not each.dims
-        }
+        return scalars(self.ds)
 
     @cached_property
     def _options(self) -> pd.DataFrame:
@@ -78,6 +74,10 @@ class _Verdict:
     @property
     def _is_measured(self) -> bool:
         return "n_cases" in self.ds
+
+    @property
+    def _positives_are_rarer(self) -> bool:
+        return bool(self._fact["prevalence"] < 0.5)
 
     @property
     def _current_is_a_guess(self) -> bool:
@@ -113,11 +113,7 @@ class _Verdict:
             return "size"
         if self._fact["keeps_detection"]:
             now = self._options.loc["current"]
-            lost = (
-                now["tpr"] - row["tpr"]
-                if self._fact["prevalence"] < 0.5
-                else row["fpr"] - now["fpr"]
-            )
+            lost = now["tpr"] - row["tpr"] if self._positives_are_rarer else row["fpr"] - now["fpr"]
             if lost > _SAME_COST or row.name == "ineligible":
                 return "detection"
         return None
@@ -141,6 +137,9 @@ class _Verdict:
             yield findings.close_call(own, float(looks))
         if self._is_measured and not self._fact["n_machines"]:
             yield findings.no_machine()
+        yield from self._about_prices()
+
+    def _about_prices(self) -> Iterator[Finding]:
         if pd.notna(self._fact["lowest_price"]):
             unit, high = self._price_unit, self._fact["highest_price"]
             low, relative = self._fact["lowest_price"] / unit, self._prices_are_relative
@@ -150,7 +149,7 @@ class _Verdict:
         if self._fact["costs_assumed"]:
             kept = None
             if self._fact["keeps_detection"]:
-                kept = term(ds, "sensitivity" if self._fact["prevalence"] < 0.5 else "specificity")
+                kept = term(self.ds, "sensitivity" if self._positives_are_rarer else "specificity")
             yield findings.costs_assumed(self._fact["error_cost"], self._fact["look_cost"], kept)
 
     def _standing(self, unchanged: bool) -> str:
@@ -204,20 +203,13 @@ class _Verdict:
 
     def _changes(self) -> dict[str, list[float]]:
         """By measure: the change, and from a table the ends of its interval."""
-        columns = {"accuracy": "accuracy", "sensitivity": "tpr", "specificity": "fpr"}
-        measures = list(columns)[: 3 if self.classes == 2 else 1]
+        measures = ["accuracy", "sensitivity", "specificity"][: 3 if self.classes == 2 else 1]
         if self._is_measured:
-            return {
-                term(self.ds, name): list(
-                    Interval.of(self.ds, "difference", estimate="cross_validated", measure=name)
-                )
-                for name in measures
-            }
-        rates = self._options.assign(fpr=1 - self._options["fpr"])
-        return {
-            name: [rates[columns[name]]["advised"] - rates[columns[name]]["current"]]
-            for name in measures
-        }
+            change = partial(Interval.of, self.ds, "difference", estimate="cross_validated")
+            return {term(self.ds, name): list(change(measure=name)) for name in measures}
+        rates = self._options.loc[["current", "advised"]].filter(["accuracy", "tpr", "fpr"])
+        rises = rates.diff().iloc[1].to_numpy() * [1, 1, -1][: len(measures)]
+        return {name: [rise] for name, rise in zip(measures, rises, strict=True)}
 
     @property
     def _prices_are_relative(self) -> bool:
@@ -229,25 +221,15 @@ class _Verdict:
         return self._fact["look_cost"] if self._prices_are_relative else 1
 
     def _basis(self) -> Iterator[Finding]:
-        errors = (
-            {"and an error": self._fact["error_cost"]} if pd.notna(self._fact["error_cost"]) else {}
-        )
+        fact, errors, prevalence = self._fact, {}, None
         if self.classes == 2:
-            errors = {
-                "a false positive": self._fact["fp_cost"],
-                "a false negative": self._fact["fn_cost"],
-            }
-        prevalence = self._fact["prevalence"] if self.classes == 2 else None
-        yield findings.costs(
-            self._fact["look_cost"], errors, prevalence, self._fact["raters_priced"]
-        )
-        unsupported = self._fact["rules_unsupported"] if self._is_measured else 0
-        yield findings.search(
-            self.ds.sizes["rule"],
-            unsupported,
-            self._fact["max_humans"],
-            self._fact["allow_unbacked"],
-        )
+            errors = {"a false positive": fact["fp_cost"], "a false negative": fact["fn_cost"]}
+            prevalence = fact["prevalence"]
+        elif pd.notna(fact["error_cost"]):
+            errors = {"and an error": fact["error_cost"]}
+        yield findings.costs(fact["look_cost"], errors, prevalence, fact["raters_priced"])
+        rules, unsupported = self.ds.sizes["rule"], fact.get("rules_unsupported", 0)
+        yield findings.search(rules, unsupported, fact["max_humans"], fact["allow_unbacked"])
         if self._current_is_a_guess:
             yield findings.current_assumed(self._options["rule"]["current"])
         if not self._is_measured:

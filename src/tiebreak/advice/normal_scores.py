@@ -7,9 +7,8 @@ from tiebreak.advice.choices import DEFERRAL
 from tiebreak.advice.prices import Prices
 from tiebreak.arrays import Floats
 from tiebreak.models import bivariate
-from tiebreak.models.agents import covariance
+from tiebreak.models.agents import Agents, covariance
 from tiebreak.rules import UNSURE, Agent, Answer, walk
-from tiebreak.theory import Agents
 
 _SCORE_EDGES = np.r_[-np.inf, np.linspace(-8, 8, 1601), np.inf]
 

@@ -9,7 +9,7 @@ import pandas as pd
 from tiebreak import checks
 from tiebreak.arrays import Floats
 from tiebreak.errors import InputError, option
-from tiebreak.tables.ratings import TWO_CLASSES, Ratings
+from tiebreak.tables.ratings import Ratings
 from tiebreak.tables.reading.columns import Columns
 from tiebreak.tables.reading.formats import Opener, Source
 from tiebreak.tables.reading.numbers import as_numbers
@@ -19,6 +19,7 @@ LOOKS_AN_ERROR = 20
 """What an error is taken to cost where the user does not say."""
 DEAREST = 1e15
 ANY_LABEL = "*"
+_MOST_LOOKS = 100
 
 
 class Prices(NamedTuple):
@@ -35,10 +36,11 @@ class Prices(NamedTuple):
         fp_cost: float | None,
         fn_cost: float | None,
         error_cost: float | Source | None,
-        ratings: Ratings | None,
+        ratings: Ratings,
     ) -> "Prices":
+        """`ratings` knows the labels, and may hold nothing else."""
         look = checks.number("look_cost", look_cost, 0, DEAREST)
-        wrong = 1 - np.eye(len(ratings.classes if ratings else TWO_CLASSES))
+        wrong = 1 - np.eye(len(ratings.classes))
         if fp_cost is not None or fn_cost is not None:
             if error_cost is not None or len(wrong) > 2:
                 raise InputError(
@@ -56,6 +58,10 @@ class Prices(NamedTuple):
             raise InputError("every error costs 0, so nobody need look at any case.")
         return cls(look, errors, assumed=False)
 
+    def unit(self, dearest_look: float = 0) -> float:
+        """More than a case can cost, near enough, so that costs in this unit lie within 1."""
+        return float(max(self.errors.max(), _MOST_LOOKS * max(self.look, dearest_look)))
+
     def keeps_detection(self, prevalence: float) -> bool:
         """Errors that nobody has priced are no reason to overlook a rare class."""
         return self.assumed and len(self.errors) == 2 and is_rare(prevalence)
@@ -70,7 +76,7 @@ def _two_classes(fp_cost: float | None, fn_cost: float | None) -> Floats:
     return np.array([[0, false_alarm], [checks.number("fn_cost", fn_cost, 0, DEAREST), 0]])
 
 
-def _read_table(source: Source, ratings: Ratings | None) -> Floats:
+def _read_table(source: Source, ratings: Ratings) -> Floats:
     """A row for a pair of labels wins over one with `*`, which stands for every wrong pairing."""
     sheet = Opener("error costs", Columns({}), None, None).open(source)
     found = [sheet.find([name]) for name in ("truth", "decision", "cost")]
@@ -83,7 +89,7 @@ def _read_table(source: Source, ratings: Ratings | None) -> Floats:
     amounts = as_numbers(cost.words)
     if (bad := ~((amounts >= 0) & (amounts <= DEAREST))).any():
         cost.refuse(bad, "is not a cost. Give a plain number, from 0.")
-    classes = ratings.classes if ratings else TWO_CLASSES
+    classes = ratings.classes
     rows = pd.DataFrame({"cost": cost.spread(amounts, np.nan)})
     for name, cells in {"truth": truth, "decision": decision}.items():
         positions = [_position(word, ratings, sheet.name) for word in cells.words.to_pylist()]
@@ -96,12 +102,8 @@ def _read_table(source: Source, ratings: Ratings | None) -> Floats:
     errors = np.full((len(classes) + 1,) * 2, np.nan)  # the last row and column hold the `*`
     errors[rows["truth"].astype(int), rows["decision"].astype(int)] = rows["cost"]
     named = errors[:-1, :-1]
-    for fallback in (
-        np.where(np.eye(len(classes)), 0, np.nan),
-        errors[:-1, -1:],
-        errors[-1, :-1],
-        errors[-1, -1],
-    ):
+    right_is_free = np.where(np.eye(len(classes)), 0, np.nan)
+    for fallback in (right_is_free, errors[:-1, -1:], errors[-1, :-1], errors[-1, -1]):
         named = np.where(np.isnan(named), fallback, named)
     if len(unpriced := np.argwhere(np.isnan(named))):
         right, wrong = (classes[label] for label in unpriced[0])
@@ -112,22 +114,10 @@ def _read_table(source: Source, ratings: Ratings | None) -> Floats:
     return named
 
 
-def _position(label: str, ratings: Ratings | None, table: str) -> int:
+def _position(label: str, ratings: Ratings, table: str) -> int:
     if label == ANY_LABEL:
         return -1
     try:
-        return (ratings or _NO_TABLE).class_of(label)
+        return ratings.class_of(label)
     except InputError as error:
         raise InputError(f"in {table}, {error}") from None
-
-
-_NONE = np.empty(0, np.int32)
-_NO_TABLE = Ratings(
-    pd.DataFrame(),
-    pd.Index([]),
-    case=_NONE,
-    rater=_NONE,
-    decision=_NONE,
-    labels={"0": 0, "1": 1, "no": 0, "yes": 1},
-)
-"""Knows the labels of typed-in values."""

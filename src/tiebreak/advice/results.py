@@ -10,8 +10,8 @@ import xarray as xr
 from tiebreak.advice.prices import Prices
 from tiebreak.arrays import Floats
 from tiebreak.errors import InputError, option
+from tiebreak.tables.study.answers import TIE
 
-ROUNDING = 1e-11
 ALWAYS = "always_"
 OPTION_NAMES = {
     "advised": "advised",
@@ -36,10 +36,10 @@ class Searched(NamedTuple):
 
     @classmethod
     def of(cls, best: Row, cost: Floats, accuracy: Floats) -> "Searched":
-        step = (cost / _EFFORT_STEP + ROUNDING).astype(np.intp)
+        step = (cost / _EFFORT_STEP + TIE).astype(np.intp)
         most = np.full(step.max(initial=0) + 1, -np.inf)
         np.maximum.at(most, step, accuracy)
-        kept = accuracy >= most[step] - ROUNDING
+        kept = accuracy >= most[step] - TIE
         return cls(best | {"eligible": bool(len(cost))}, cost[kept], accuracy[kept])
 
 
@@ -113,7 +113,7 @@ def _crossing(rows: pd.DataFrame, ours: str, prices: Prices) -> "pd.Series[float
     effort = _effort(rows, prices)
     more = effort - effort[ours]
     dearer = rows["expected_cost"] - rows["expected_cost"][ours]
-    crossing: pd.Series[float] = prices.look - dearer / more.where(more.abs() > ROUNDING)
+    crossing: pd.Series[float] = prices.look - dearer / more.where(more.abs() > TIE)
     return crossing
 
 

@@ -148,10 +148,8 @@ class _Adviser:
 
     @cached_property
     def _unit(self) -> float:
-        """More than a case can cost, near enough."""
-        roles = self.study.ratings.roles
-        dearest_look = np.nanmax([self.prices.look, *([] if roles is None else roles["price"])])
-        return float(max(self.prices.errors.max(), 100 * dearest_look))
+        own = self.study.cases.answers.prices
+        return self.prices.unit(0 if own is None else own.max())
 
     @cached_property
     def _cheapest(self) -> Objective:

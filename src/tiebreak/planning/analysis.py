@@ -176,7 +176,7 @@ def _typed(given: dict[str, Any], settings: Settings) -> tuple[dict[str, Any], l
     else:
         prevalence = settings.prevalence or 0.5
         plain = TypedTeam(humans, machine, *kappas, basis or "correctness", prevalence, measured_at)
-        used, findings = plain.classes()[0], list(plain.findings())
+        used, findings = plain.agents()[0], list(plain.findings())
         team |= {"kappa_hh": used.kappa_hh, "kappa_hm": used.kappa_hm, "kappa_basis": None}
     return team, findings + [found.kappas_on_being_right()] * (basis is None and any(kappas))
 

@@ -26,7 +26,7 @@ from tiebreak.tables.study.settings import Settings
 from tiebreak.tables.study.walking.top import Scorer, shortlist
 
 NAMED_RULES = {name: Rule.parse(name) for name in NAMED}
-_CASE_REPEATS = 1_500_000  # more cases need fewer repeats to settle
+CASE_REPEATS = 1_500_000  # more cases need fewer repeats to settle
 _RANKED_ANSWERS, _MOST_RANKINGS = 3_000_000, 100  # with `top`, each training set ranks the raters
 
 
@@ -94,7 +94,7 @@ class Study:
 
     @property
     def repeats(self) -> int:
-        most = min(self.settings.most_repeats, _CASE_REPEATS // len(self.cases))
+        most = min(self.settings.most_repeats, CASE_REPEATS // len(self.cases))
         if self.settings.top is not None:
             rankings = min(_MOST_RANKINGS, _RANKED_ANSWERS // len(self.ratings.case))
             most = min(most, rankings // FOLDS)
