@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import tiebreak as tb
-from tiebreak.models import lure, team
+from tiebreak.models import lure, polynomials, team
 from tiebreak.models.agents import Skill
 from tiebreak.models.model import Model, State
 from tiebreak.models.roster import Draw
@@ -74,6 +74,22 @@ def test_formulas_are_the_sum_over_all_answers(data, classes):
     ds = tb.exact(**cell, rules=rule)
     found = [ds[name].item() for name in ("accuracy", "cost", "spend")]
     assert found == pytest.approx(naive.enumerate_team(rule, cell), abs=1e-12)
+
+
+@settings(max_examples=40)
+@given(
+    rules(classes=3, most=6),
+    MODELS,
+    st.sampled_from([3, 4, 1000, [2, 3, 6]]),
+    st.sampled_from([{}, {"same_error_hh": [0.6, 0.7]}, dict.fromkeys(LURE)]),
+)
+def test_expanding_backwards_gives_what_the_walk_does(rule, model, classes, errors):
+    sweep = FULL | errors | {"rules": rule, "model": model, "classes": classes}
+    walked = tb.exact(**sweep)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(polynomials, "MOST_WALKED", 0)
+        xr.testing.assert_allclose(tb.exact(**sweep), walked, rtol=0, atol=1e-10)
+    assert walked.feasible.any()
 
 
 @settings(max_examples=40)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from tiebreak.errors import InputError
 from tiebreak.models.roster import COPIES, FOLLOWS, TRIAGES, Borrowing, Draw, Origin, Roster
 from tiebreak.models.scores import BANDS
-from tiebreak.models.team import FOLLOWS_IF
+from tiebreak.models.team import coin_name
 from tiebreak.rules import UNSURE, Agent, Decide, Rule
 from tiebreak.rules.agents import MACHINE
 from tiebreak.rules.labels import essential_to, labels_in, renamed
@@ -190,7 +190,7 @@ class Hearing:
         if coin.name == FOLLOWS:
             if question := self._missing(origin.lender, known):
                 return question
-            coin = coin._replace(name=FOLLOWS_IF[known[origin.lender] == self.truth])
+            coin = coin._replace(name=coin_name(coin, known[origin.lender] == self.truth))
         if origin.coin not in known:
             return Question(Topic.COIN, coin)
         source = origin.lender if known[origin.coin] else origin.own

@@ -15,6 +15,8 @@ LIMITS = (
     "same_error_hh and same_error_hm cannot be below chance, u = 1 / (classes − 1), and "
     "same_error_hm − u can be at most √((1 − u)(same_error_hh − u))."
 )
+LURED = {True: "a human is lured", False: "a machine is lured"}
+"""As coins, by whether the agent is human."""
 _TYPED = 1e-9  # a third, to ten places, is still chance
 
 

@@ -13,7 +13,8 @@ import numpy as np
 from tiebreak.arrays import Floats
 from tiebreak.models.decimals import ROUNDING, Values, with_ties
 from tiebreak.models.model import Pattern, State, shares
-from tiebreak.models.polynomials import Terms, expand
+from tiebreak.models.monomials import Terms
+from tiebreak.models.polynomials import expand
 from tiebreak.models.team import Side, Team
 from tiebreak.rules import Rule
 
@@ -82,20 +83,15 @@ def _evaluated(
     expansions = [expand(rule, team.model, team.roster, truth, side.lure) for rule, truth in cases]
     if not costs:
         expansions = [expansion._replace(asked={}) for expansion in expansions]
-    keys = {
-        key for right, asked in expansions for terms in (right, *asked.values()) for key in terms
-    }
-    moments = side.model.moments(list({agents for agents, _ in keys if agents}))
-    tossed = {coins for _, coins in keys if coins}
-    coins = {name: side.coin(name) for name in sorted({name for p in tossed for name, *_ in p})}
-    chances = dict(shares(State(1, coins), tossed)) if tossed else {}
+    wanted = [terms for right, asked in expansions for terms in (right, *asked.values())]
+    moments = side.model.moments(list({a for terms in wanted for a in terms.by_agents if a}))
+    chances = _chances_of_coins(side, frozenset().union(*(terms.coins for terms in wanted)))
 
     def value(terms: Terms) -> Values:
-        coefficients: dict[Pattern, Values] = {}
-        for (agents, coins), x in terms.items():
-            x = x * chances[coins] if coins else x
-            coefficients[agents] = coefficients[agents] + x if agents in coefficients else x
-        parts = [_times(x, moments[agents]) if agents else x for agents, x in coefficients.items()]
+        parts = []
+        for agents, tosses in terms.by_agents.items():
+            coefficient = _total([x * chances[coins] if coins else x for coins, x in tosses])
+            parts.append(_times(coefficient, moments[agents]) if agents else coefficient)
         return _total(parts)
 
     results = []
@@ -104,6 +100,13 @@ def _evaluated(
         spend = [team.price(role) * x for role, x in humans.items() if team.roster.roles]
         results.append((value(right).clip(0, 1), _total([*humans.values()]), _total(spend)))
     return results
+
+
+def _chances_of_coins(side: Side, patterns: frozenset[Pattern]) -> dict[Pattern, Values]:
+    if not patterns:
+        return {}
+    names = sorted({name for pattern in patterns for name, _, _ in pattern})
+    return dict(shares(State(1, {name: side.coin(name) for name in names}), patterns))
 
 
 def _times(coefficient: Values, x: Values) -> Values:

@@ -5,62 +5,70 @@ in their place serves every state and cell, and the model has only to average a 
 """
 
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from threading import Lock
+from typing import Any
 
 import numpy as np
 
 from tiebreak.models.decimals import Values
 from tiebreak.models.hearing import Asks, Hearing, Question, Topic
+from tiebreak.models.large_rules import expand_backwards
 from tiebreak.models.lure import Lure
-from tiebreak.models.model import Model, Pattern
+from tiebreak.models.model import Model
+from tiebreak.models.monomials import Expansion, Monomial, Polynomial, Symbols, Terms
 from tiebreak.models.roster import Roster
 from tiebreak.models.scores import BANDS
 from tiebreak.rules import Rule, walk
 from tiebreak.rules.agents import MACHINE
 
-Terms = dict[tuple[Pattern, Pattern], Values]
-"""The coefficient of each pattern of agents and pattern of coins."""
+MOST_WALKED = 6
+"""With many classes, a rule of more agents is expanded backwards.
+
+That would serve any rule, but rounds otherwise. A small rule's accuracy is often a short decimal,
+whose last digit then decides how many trials a `precision` has had in stored results.
+"""
+
+_ONE_AT_A_TIME = Lock()  # or each of the threads that share a grid would do the same work
+
+_Factor = tuple[Monomial, Values]
+"""A symbol and None, or 0 and a number."""
 
 
-class Expansion(NamedTuple):
-    right: Terms
-    asked: dict[str, Terms]
-    """The number of humans asked, by role."""
-
-
-class _Polynomial:
-    """A monomial is an integer with a byte for each exponent, so that multiplying is adding."""
+class _Chance:
+    """A polynomial as `walk` takes it."""
 
     __slots__ = ("terms",)
 
-    def __init__(self, terms: dict[int, Values]) -> None:
+    def __init__(self, terms: Polynomial) -> None:
         self.terms = terms
 
-    def __mul__(self, factor: tuple[int, Values]) -> "_Polynomial":
+    def __mul__(self, factor: _Factor) -> "_Chance":
         monomial, number = factor
         if number is not None:
-            return _Polynomial({term: x * number for term, x in self.terms.items()})
-        return _Polynomial({t + monomial: x for t, x in self.terms.items()}) if monomial else self
+            return _Chance({term: x * number for term, x in self.terms.items()})
+        return _Chance({t + monomial: x for t, x in self.terms.items()}) if monomial else self
 
-    def __add__(self, other: "_Polynomial") -> "_Polynomial":
+    def __add__(self, other: "_Chance") -> "_Chance":
         terms = self.terms.copy()
         for term, x in other.terms.items():
             terms[term] = terms[term] + x if term in terms else x
-        return _Polynomial(terms)
+        return _Chance(terms)
 
 
 def expand(
     rule: Rule, model: type[Model], roster: Roster, truth: int, lure: Lure | None
 ) -> Expansion:
-    """The chances of wrong labels do not depend on the hidden state, so they enter as numbers."""
+    """The chances of wrong labels do not depend on the hidden state, so they can be numbers."""
     if roster.panel and len(rule.machines) < 2:  # one machine of a panel is like a machine alone
         roster = replace(roster, panel=False)
     if lure is None:
         return _with_two_classes(rule, model, roster, truth)
+    if len(rule.agents) > MOST_WALKED:
+        return _large(rule, model, roster, lure.wrong_labels)
     if all(np.size(x) == 1 for x in lure):  # plain floats are far quicker than arrays of one
         lure = Lure(*(np.asarray(x).item() for x in lure))
-    return _expand(_hearing(rule, roster), model, lure)
+    return _walked(_hearing(rule, roster), model, lure)
 
 
 @lru_cache(64)
@@ -70,47 +78,60 @@ def _hearing(rule: Rule, roster: Roster) -> Hearing:
 
 @lru_cache(1024)
 def _with_two_classes(rule: Rule, model: type[Model], roster: Roster, truth: int) -> Expansion:
-    return _expand(Hearing([rule], roster, truth), model, None)
+    return _walked(Hearing([rule], roster, truth), model, None)
 
 
-def _expand(hearing: Hearing, model: type[Model], lure: Lure | None) -> Expansion:
-    roster = hearing.roster
-    symbols: dict[tuple[str, bool], int] = {}
+def _large(rule: Rule, model: type[Model], roster: Roster, wrong_labels: Values) -> Expansion:
+    distinct, position = np.unique(wrong_labels, return_inverse=True)
+    with _ONE_AT_A_TIME:
+        found = _backwards(rule, model, roster, tuple(distinct.tolist()))
+    if len(distinct) == 1:
+        return found
 
-    def symbol(name: str, is_coin: bool, yes: bool) -> tuple[int, None]:
-        return 1 << 8 * (2 * symbols.setdefault((name, is_coin), len(symbols)) + (not yes)), None
+    def by_cell(terms: Terms) -> Terms:
+        by_agents = {
+            agents: [(coins, x[position] if np.ndim(x) else x) for coins, x in tosses]
+            for agents, tosses in terms.by_agents.items()
+        }
+        return Terms(by_agents, terms.coins)
 
-    def factors(question: Question | Asks) -> list[tuple[int, Values]]:
+    return Expansion(by_cell(found.right), {role: by_cell(x) for role, x in found.asked.items()})
+
+
+@lru_cache(16)
+def _backwards(
+    rule: Rule, model: type[Model], roster: Roster, wrong_labels: tuple[int, ...]
+) -> Expansion:
+    counts = np.array(wrong_labels) if len(wrong_labels) > 1 else wrong_labels[0]
+    return expand_backwards(rule, model, roster, counts)
+
+
+def _walked(hearing: Hearing, model: type[Model], lure: Lure | None) -> Expansion:
+    roster, symbols = hearing.roster, Symbols()
+
+    def factors(question: Question | Asks) -> list[_Factor]:
         if not isinstance(question, Question):
             return [(0, None)]
         topic, draw, in_play = question
         if topic is Topic.BAND:
-            return [symbol(band, False, True) for band in BANDS]
+            return [(symbols.of(band, is_coin=False, yes=True), None) for band in BANDS]
         if topic is Topic.LABEL:
             assert lure
             chances = lure.chances(draw.name != MACHINE, in_play, roster.lure)
             return [(0, x if np.ndim(x) else float(x)) for x in chances][: roster.classes - 1]
         name = draw.name if topic is Topic.COIN else model.skill_of(draw)
-        return [symbol(name, topic is Topic.COIN, yes) for yes in (False, True)]
+        return [(symbols.of(name, topic is Topic.COIN, yes), None) for yes in (False, True)]
 
-    @lru_cache(None)
+    @cache
     def source(question: Any, _: None) -> list[tuple[int, Values, None]]:
         return [(answer, factor, None) for answer, factor in enumerate(factors(question))]
 
-    def pattern(monomial: int, of_coins: bool) -> Pattern:
-        exponents = monomial.to_bytes(2 * len(symbols), "little")
-        counts = sorted(zip(symbols, exponents[::2], exponents[1::2], strict=True))
-        return tuple((n, yes, no) for (n, coin), yes, no in counts if coin == of_coins and yes + no)
-
-    def terms(polynomial: _Polynomial) -> Terms:
-        return {(pattern(m, False), pattern(m, True)): x for m, x in polynomial.terms.items()}
-
-    nothing = _Polynomial({})
-    outcome = walk(hearing, source, None, _Polynomial({0: 1}))
-    asked: dict[str, _Polynomial] = {}
-    steps: dict[Any, _Polynomial] = outcome.asked
+    nothing = _Chance({})
+    outcome = walk(hearing, source, None, _Chance({0: 1}))
+    asked: dict[str, _Chance] = {}
+    steps: dict[Any, _Chance] = outcome.asked
     for note, chance in steps.items():
         if isinstance(note, Asks):
             asked[note.agent.role] = asked.get(note.agent.role, nothing) + chance
-    right = terms(outcome.decisions.get(1, nothing))
-    return Expansion(right, {role: terms(chance) for role, chance in asked.items()})
+    right = symbols.terms(outcome.decisions.get(1, nothing).terms)
+    return Expansion(right, {role: symbols.terms(chance.terms) for role, chance in asked.items()})

@@ -9,9 +9,9 @@ from tiebreak.arrays import Bools
 from tiebreak.models import lure, scores
 from tiebreak.models.agents import Skill, Values, chance_disagreement, ratio
 from tiebreak.models.kappas import Accuracies, on_being_right
-from tiebreak.models.lure import Lure
+from tiebreak.models.lure import LURED, Lure
 from tiebreak.models.model import Model, Pattern
-from tiebreak.models.roster import COPIES, FOLLOWS, Roster
+from tiebreak.models.roster import COPIES, FOLLOWS, Draw, Roster
 from tiebreak.rules.agents import HUMAN, MACHINE
 
 Parameters = Mapping[str, Values]
@@ -52,6 +52,8 @@ class Side:
     def coin(self, name: str) -> Values:
         if name == COPIES:
             return self._copying
+        if self.lure and name in LURED.values():
+            return self.lure.pull(human=name == LURED[True])
         return self.given["follow_right" if name == FOLLOWS_IF[True] else "follow_wrong"]
 
     @cached_property
@@ -144,6 +146,11 @@ class Team:
         if positive is negative:
             return positive
         return negative + self.prevalence * (positive - negative)
+
+
+def coin_name(coin: Draw, lender_is_right: bool) -> str:
+    """The name under which a `Side` has the chance of borrowing an answer."""
+    return FOLLOWS_IF[lender_is_right] if coin.name == FOLLOWS else coin.name
 
 
 def limits(model: type[Model], roster: Roster) -> str:

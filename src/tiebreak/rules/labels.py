@@ -5,6 +5,7 @@ about, or that the caller does not care about. Forgetting that cuts them a hundr
 """
 
 from collections.abc import Mapping
+from itertools import groupby
 
 from tiebreak.rules.agents import Agent
 from tiebreak.rules.rule import Ask, Rule
@@ -56,6 +57,13 @@ def essential_to(label: int, rule: Rule, state: Ask) -> Ask | bool:
     ahead, own_tally, behind = votes[:place], votes[place : place + 1], votes[place + 1 :]
     behind = tuple(Tally(tally.label, tally.votes, False) for tally in behind)
     return Ask(state.agent, (*sorted(ahead, key=_rank), *own_tally, *sorted(behind, key=_rank)))
+
+
+def first_alike(state: Ask, label: int) -> dict[int, int]:
+    """For each rival of `label` in a state from `essential_to`, the first that is its equal."""
+    runs = groupby(state.votes, key=lambda tally: (tally.label == label, *tally[1:]))
+    groups = [[tally.label for tally in run] for _, run in runs]
+    return {rival: group[0] for group in groups for rival in group if rival != label}
 
 
 def _unasked(rule: Rule, state: Ask) -> tuple[Agent, ...]:
