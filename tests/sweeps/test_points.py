@@ -205,3 +205,25 @@ def test_a_result_does_not_depend_on_its_tiles_and_reads_back(tmp_path_factory, 
 def test_a_point_may_be_called_na(tmp_path):
     (path := tmp_path / "points.csv").write_text("point,p_h\nNA,0.6\nZA,0.7\n")
     assert tb.exact(points=path, p_m=0.8).point.values.tolist() == ["NA", "ZA"]
+
+
+def test_a_spreadsheets_blank_rows_and_names_are_no_trouble(tmp_path):
+    (tmp_path / "a.csv").write_text("study,p_h,classes\nskin,0.7,3\n,0.8,4\n,,\n")
+    ds = tb.exact(points=tmp_path / "a.csv", p_m=0.8)
+    assert (ds.study.values.tolist(), ds.classes.values.tolist()) == (["skin", ""], [3, 4])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("p_h,kappa_hh\n0.7,0.1\n#DIV/0!,0.1", "p_h = '#DIV/0!', in row 2,"),
+        ("p_h,kappa_hh\n0.7,0.1\n,0.1", "a value is missing"),
+        ("p_h,kapa_hh\n0.7,0.1\n0.8,", "Did you mean 'kappa_hh'"),
+        ("p_h;kappa_hh\n0.7;0.1", "not separated by commas"),
+        ("p_h;kappa_hh\n0,7;0,1", "commas and decimal points"),
+    ],
+)
+def test_a_file_of_points_is_refused_with_what_to_mend(text, message, tmp_path):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(tb.InputError, match=message):
+        tb.exact(points=tmp_path / "a.csv", p_m=0.8)

@@ -130,7 +130,8 @@ def begun(ds: "xr.Dataset", path: Path, size: int) -> Iterator["netCDF4.Dataset"
 
     with NETCDF, _explaining_locks(path), netCDF4.Dataset(path, "w") as file:
         # `to_netcdf` would import Dask's scheduler wherever it is installed.
-        ds.dump_to_store(NetCDF4DataStore(file), encoding=_text_encoding(ds, size))
+        store = NetCDF4DataStore(file)  # type: ignore[no-untyped-call]
+        ds.dump_to_store(store, encoding=_text_encoding(ds, size))
         yield file
 
 

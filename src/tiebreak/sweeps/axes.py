@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import xarray as xr
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats
@@ -55,6 +57,8 @@ def _out_of_range(name: str, value: float, domain: Domain) -> str:
     wanted = f"a {kind} from {domain.low:{style}} to {domain.high:{style}}"
     if domain.high == 1 and 2 < value <= 100:
         wanted += f", such as {value / 100:g} for {value:g}%"
+    if np.isnan(value):
+        return f"{name} = nan: a value is missing. Give {wanted}."
     return f"{name} = {value:.15g} is out of range. Give {wanted}."
 
 
@@ -70,10 +74,19 @@ def _numbers(name: str, given: Any) -> Floats:
         values = values.astype(float)
     except (TypeError, ValueError, OverflowError):
         raise InputError(
-            f"{name} = {given!r:.60} cannot be used. Give a number such as 0.5, or a flat list."
+            f"{name} = {_culprit(given)} cannot be used. Give a number such as 0.5, or a flat list."
         ) from None
     _check_length(name, values.size)
     return as_meant(values)
+
+
+def _culprit(given: Any) -> str:
+    """Of a column, the first entry that is no number; of anything else, its start."""
+    if isinstance(given, xr.DataArray) and given.ndim == 1 and given.size:
+        entries = given.to_numpy().tolist()
+        row = int(pd.isna(pd.to_numeric(pd.Series(entries, dtype=object), "coerce")).argmax())
+        return f"{entries[row]!r:.60}, in row {row + 1},"
+    return f"{given!r:.60}"
 
 
 def as_meant(values: Floats) -> Floats:

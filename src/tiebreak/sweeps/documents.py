@@ -24,9 +24,9 @@ Document = str | os.PathLike[str] | Mapping[str, Any] | xr.Dataset
 
 
 def load(source: Document) -> Config:
-    if isinstance(source, xr.Dataset):
-        return _from_result(source)
-    if isinstance(source, Mapping):
+    if isinstance(source, Mapping):  # which a Dataset is too
+        if isinstance(source, xr.Dataset):
+            return _from_result(source)
         return _from_mapping(source, Path())
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"A config is a file, a name, a dict or a result, not {source!r:.60}.")

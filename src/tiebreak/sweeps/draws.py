@@ -71,8 +71,7 @@ def draw_decisions(
         A table that `read_ratings` takes, with a row for each case and human: `case`, `rater`,
         `decision`, `truth` and `machine`, which is a score where `auc_m` is given. The rater H1 is
         the opinion leader. Advice adds `assisted_decision`. Roles add `role`, and a panel
-        `machine2` and so on; pass those to `read_ratings` as its `roles` and `machine`. With more
-        than two classes, the labels are 0, 1, 2 and so on.
+        `machine2` and so on. With more than two classes, the labels are 0, 1, 2 and so on.
 
     Examples:
         >>> import tiebreak as tb
@@ -80,7 +79,7 @@ def draw_decisions(
         >>> table.shape, list(table.columns)
         ((300, 5), ['case', 'rater', 'decision', 'truth', 'machine'])
         >>> table = tb.draw_decisions(p_h=0.7, roles={"senior": {"p": 0.9}}, trials=100, seed=1)
-        >>> ratings = tb.read_ratings(table, roles=table[["rater", "role"]].drop_duplicates())
+        >>> ratings = tb.read_ratings(table)
     """
     settings = {
         "p_h": p_h,

@@ -82,7 +82,7 @@ def _has_most_of(header: bytes, path: Path) -> bool:
     return len(held & wanted) > len(wanted) / 2
 
 
-def _lines(path: Path) -> "pd.Index[int]":
+def _lines(path: Path) -> pd.Index:
     """As hashes, since the file may not fit in memory."""
     with path.open("rb") as file:
         return pd.Index(np.fromiter(map(hash, file), np.int64))

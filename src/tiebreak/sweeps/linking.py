@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -96,16 +97,23 @@ def _aligned(grid: Grid, arrays: Mapping[str, xr.DataArray]) -> Grid:
 def read_points(points: Any) -> pd.DataFrame:
     try:
         if isinstance(points, str | os.PathLike):
-            # Arrow reads floats exactly. NA may be a name.
-            table = pd.read_csv(expand(points), engine="pyarrow", keep_default_na=False)
-            # pandas and R write a table's row names under an empty heading.
-            return table.rename(columns=str.strip).rename(columns={"": POINT, "Unnamed: 0": POINT})
+            return _read_csv(expand(points))
         return pd.DataFrame(points)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(
-            f"points cannot be read ({error}). Give a DataFrame or a UTF-8 CSV file, with a "
-            "column for each parameter and a row for each point."
+            f"points cannot be read ({error}). Give a DataFrame, or a UTF-8 CSV file with commas "
+            "and decimal points. It needs a column for each parameter and a row for each point."
         ) from None
+
+
+def _read_csv(path: Path) -> pd.DataFrame:
+    # Arrow reads floats exactly. NA may be a name.
+    table = pd.read_csv(path, engine="pyarrow", keep_default_na=False, na_values=[""])
+    if len(table.columns) == 1 and re.search("[;\t]", table.columns[0]):
+        raise ValueError("its columns are not separated by commas")
+    # pandas and R write a table's row names under an empty heading.
+    table = table.rename(columns=str.strip).rename(columns={"": POINT, "Unnamed: 0": POINT})
+    return table.dropna(how="all").reset_index(drop=True)  # spreadsheets leave rows of commas
 
 
 def columns_of(table: pd.DataFrame) -> dict[str, xr.DataArray]:
@@ -142,4 +150,4 @@ def _order(name: str, dim: str, index: pd.Index, wanted: pd.Index) -> NDArray[np
 
 def _storable(column: "pd.Index[Any] | pd.Series[Any]") -> NDArray[Any]:
     values = column.to_numpy()
-    return values.astype(str) if values.dtype == object else values
+    return np.where(pd.isna(values), "", values).astype(str) if values.dtype == object else values
