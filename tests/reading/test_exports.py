@@ -388,3 +388,59 @@ def test_the_only_case_of_a_class_is_not_left_out(read, panel):
     with pytest.raises(tb.InputError, match=r"'word k' may be a case.*classes"):
         read(text)
     assert_reads(read(text, classes=sorted(PETS)), wide)
+
+
+@pytest.mark.parametrize("words", [("FALSCH", "WAHR"), ("FAUX", "VRAI"), ("FALSO", "VERDADERO")])
+@pytest.mark.parametrize("closing", ["Summe", "Mittelwert", "Total général"])
+def test_excel_in_another_language(read, panel, words, closing):
+    text = panel().map(words.__getitem__).to_csv(sep=";") + f"{closing};0,4;0,5;0,45;0,6\n"
+    assert read(text.encode("cp1252")).decision.tolist() == panel().to_numpy().ravel().tolist()
+
+
+@pytest.mark.parametrize("numbers", ["45%,50%,55%,40%", "31,28,31,28"])
+@pytest.mark.parametrize("row", [0, 30, 60])
+def test_a_row_that_sums_up_the_others_under_any_name(read, panel, numbers, row):
+    lines = panel().to_csv().splitlines()
+    lines.insert(row + 1, f"Called positive,{numbers}")
+    with pytest.raises(tb.InputError, match=f"row {row + 2}.*'Called positive' has numbers"):
+        read("\n".join(lines))
+
+
+@pytest.mark.parametrize(
+    "unsure",
+    [[[0.2, 0.3, 0.4, 0.6]] * 7, [[0.2, 0.3, 0, 1]], [[0.5] * 4]],
+    ids=["in over a tenth of the rows", "by half of the raters", "abstentions"],
+)
+def test_a_few_probabilities_among_certain_answers(panel, unsure):
+    table = panel().astype(float)
+    table.iloc[: len(unsure)] = unsure
+    assert tb.read_ratings(table).probability.tolist() == table.to_numpy().ravel().tolist()
+
+
+def test_surveymonkey(read, study):
+    wide, _, labels = study
+    about = {"Respondent ID": [11, 12, 13, 14], "Collector ID": 4, "Email Address": ""}
+    header, body = pd.DataFrame(about, RATERS).join(wide.T).to_csv(index=False).split("\n", 1)
+    assert_reads(read(f"{header}\n,,{',Response' * len(wide)}\n{body}", **labels), wide)
+
+
+def test_label_studio_with_a_comment_beside_a_choice(read):
+    choice = {"type": "choices", "value": {"choices": ["yes"]}}
+    comment = {"type": "textarea", "value": {"text": ["hard"]}}
+    annotations = [
+        {"completed_by": {"id": 1, "email": "ann@x.org"}, "result": [comment, choice]},
+        {"completed_by": {"id": 2, "email": "bob@x.org"}, "result": [choice]},
+    ]
+    tasks = [{"id": 1, "annotations": annotations}]
+    ratings = read(json.dumps(tasks), decision="result.value.choices")
+    assert (list(ratings.raters), len(ratings.case)) == (["ann@x.org", "bob@x.org"], 2)
+    annotations[0]["result"].append({"value": {"choices": ["no"]}})
+    with pytest.raises(tb.InputError, match="holds a list"):
+        read(json.dumps(tasks), decision="result.value.choices")
+
+
+def test_a_fact_about_the_cases_is_not_taken_for_the_missing_answers(study):
+    _, long, _ = study
+    table = long[["case", "rater"]].assign(insured=long.index // 4 % 2)
+    with pytest.raises(tb.InputError, match="no decision column"):
+        tb.read_ratings(table)

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import tiebreak as tb
+from tiebreak.tables.reading import sheet
 from tiebreak.tables.reading.formats import workbooks
 
 HEAD = "case,rater,decision,note\n"
@@ -220,3 +221,17 @@ def test_a_tilde_in_every_path(tmp_path, monkeypatch):
         (tmp_path / name).write_text(text)
     ratings = tb.read_ratings("~/r", "~/c", roles="~/p")
     assert ratings.sources == tuple(tmp_path / name for name in texts)
+
+
+def test_uneven_rows_below_a_cell_of_several_lines(read):
+    """Arrow's docs call the number of a row that it sets aside "physical". It counts records."""
+    ratings = read(HEAD + '1,a,1,"x\ny\nz"\n2,a,0\n3,a,1,x\n4,a,0\n5,a,1,x\n')
+    assert ratings.case.tolist() == [0, 1, 2, 3, 4]
+
+
+def test_a_column_of_too_much_text_blocks_only_if_it_is_used(monkeypatch, answers):
+    monkeypatch.setattr(sheet, "MAX_COLUMN_BYTES", 200)
+    table = pa.table(SMALL | {"text": pa.chunked_array([["x" * 100] * 2, ["y" * 100]])})
+    assert answers(tb.read_ratings(table)) == READ
+    with pytest.raises(tb.InputError, match=r"column 'text'.*2 GB"):
+        tb.read_ratings(table, case="text")

@@ -286,3 +286,12 @@ def test_a_role_that_is_not_the_raters_blocks_nothing(read):
     ratings = read("case,rater,decision,role\n1,a,1,user\n2,a,0,assistant\n")
     assert (ratings.roles, ratings.cases.role.tolist()) == (None, ["user", "assistant"])
     assert ratings.findings[-1].code == "roles_not_read"
+
+
+def test_amounts_as_spreadsheets_format_them(read):
+    spellings = ["$1,200.50", "1.200,50 €", "1 200,5", "1200.5"]
+    text = "case;ann;w\n" + "".join(f"{i};1;{each}\n" for i, each in enumerate(spellings))
+    assert read(text, weight="w").weight.tolist() == [1200.5] * 4
+    with pytest.raises(tb.InputError, match="'1,200' may be a decimal"):
+        read("case;ann;w\n1;1;1,200\n2;0;2,400\n", weight="w")
+    assert read("case;ann;w\n1;1;1,200\n2;0;2,5\n", weight="w").weight.tolist() == [1.2, 2.5]

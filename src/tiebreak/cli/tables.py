@@ -67,11 +67,13 @@ _READING: dict[str, dict[str, Any]] = {
 def reads_ratings(
     required: bool = True,
     without: tuple[str, ...] = (),
+    typed: tuple[str, ...] = (),
     defaults: Callable[[dict[str, Any]], Mapping[str, Any]] = lambda _arguments: {},
 ) -> Callable[[Command], Command]:
     """Give a command RATINGS and the reading options, and call it with the table as `ratings`.
 
     From the command's own arguments, `defaults` gives reading options for those left unsaid.
+    Those in `typed` also describe typed-in values: without a table, the command gets them.
     """
     names = [name for name in _READING if name not in without]
 
@@ -82,10 +84,10 @@ def reads_ratings(
             if ratings is not None:
                 options |= {k: v for k, v in defaults(arguments).items() if not options.get(k)}
                 command(ratings=_read(ratings, options, arguments), **arguments)
-            elif given := [name for name in names if options[name]]:
+            elif given := [name for name in names if options[name] and name not in typed]:
                 raise click.UsageError(f"{_flag(given[0])} needs a RATINGS table.")
             else:
-                command(ratings=None, **arguments)
+                command(ratings=None, **{name: options[name] for name in typed}, **arguments)
 
         own = vars(reading).pop("__click_params__", [])
         for name in reversed(names):

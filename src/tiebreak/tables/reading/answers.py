@@ -14,7 +14,7 @@ from tiebreak.tables.reading import wording
 from tiebreak.tables.reading.cases import CaseBook
 from tiebreak.tables.reading.cells import Cells
 from tiebreak.tables.reading.entries import Entries
-from tiebreak.tables.reading.factorize import renumber, unite
+from tiebreak.tables.reading.factorize import in_order, renumber
 from tiebreak.tables.reading.hints import mend_for_repeats, refuse_rows_against_time
 from tiebreak.tables.reading.labels import ABSTAIN, Vocabulary
 from tiebreak.tables.reading.numbers import as_order, is_missing
@@ -59,7 +59,7 @@ def read_answers(
     entries = _without_repeats(entries, vocabulary, graded, latest)
     answer, assisted = entries.answer, entries.assisted
     meanings = vocabulary.answers(answer, graded)
-    (rater_position,), raters = unite(entries.rater.words, sort=True)
+    rater_position, raters = in_order(entries.rater.words)
     decisions = vocabulary.decisions(meanings)
     ratings = Ratings(
         cases=pd.DataFrame(index=range(len(book.identifiers))),

@@ -16,15 +16,16 @@ from tiebreak.tables.reading import wording
 from tiebreak.tables.reading.cells import Cells
 from tiebreak.tables.reading.columns import Columns
 from tiebreak.tables.reading.entries import CaseColumns
-from tiebreak.tables.reading.factorize import BLANK, Arrow, Codes, unite
+from tiebreak.tables.reading.factorize import BLANK, SAMPLE, Arrow, Codes, in_order, unite
 from tiebreak.tables.reading.labels import Vocabulary
-from tiebreak.tables.reading.numbers import as_numbers, check_decimal_marks
+from tiebreak.tables.reading.numbers import as_amounts
 from tiebreak.tables.reading.wording import listing
 
 Mention = tuple[Cells, Codes]
 """A column of one table, and the case of each of its cells."""
 _LOGGED = re.compile(
     r"decision|humans_used|backed_by|next_role|rule|low|high|(threshold|flipped).*"
+    r"|unused_answers|case_weight"
 )
 
 
@@ -37,7 +38,12 @@ class CaseBook:
 
     def __init__(self, tables: Sequence[CaseColumns], columns: Columns) -> None:
         self.columns = columns
-        self.positions, self.identifiers = unite(*(t.case.words for t in tables), sort=True)
+        rated, listed = tables[0].case, tables[-1].case
+        if are_same := rated.words.equals(listed.words):
+            position, self.identifiers = in_order(rated.words)
+            self.positions = [position] * len(tables)
+        else:
+            self.positions, self.identifiers = unite(rated.words, listed.words, sort=True)
         self.findings: list[Finding] = []
         self.headers: dict[str, str] = {}
         self.mentions: dict[str, list[Mention]] = {}
@@ -46,8 +52,8 @@ class CaseBook:
                 case = table.case.spread(position, BLANK)
             for header, cells in table.columns.items():
                 self.add(header, cells, case)
-        if len(tables) == 2:
-            self._check_match(tables[0].case, tables[1].case)
+        if not are_same:
+            self._check_match(rated, listed)
 
     def add(self, header: str, cells: Cells, case: Codes) -> None:
         self.headers[plain(header)] = header
@@ -94,8 +100,7 @@ class CaseBook:
             return None
         meanings = []
         for cells in self.cells(names):
-            check_decimal_marks(cells)
-            meanings.append(as_numbers(cells.words))
+            meanings.append(as_amounts(cells, "weight"))
             if (bad := ~(meanings[-1] > 0)).any():
                 cells.refuse(bad, "is not a weight. Give the number of cases, above 0.")
         weight, header = self.values(names[0], meanings), self.headers[names[0]]
@@ -111,7 +116,7 @@ class CaseBook:
         for name in (name for name in self.headers if name not in taken):
             if name in self.columns.names("keep"):
                 self.cells([name])
-            elif any(c.faults.any() and c.faults.all() for c, _ in self.mentions[name]):
+            elif any(_is_no_fact(*mention) for mention in self.mentions[name]):
                 continue
             numbers, words = unite(*(cells.words for cells, _ in self.mentions[name]))
             try:
@@ -155,8 +160,6 @@ class CaseBook:
 
     def _check_match(self, rated: Cells, listed: Cells) -> None:
         """Either table may have cases of its own, but not the other's under another spelling."""
-        if self.positions[0] is self.positions[1]:
-            return
         only_rated, only_listed = (
             np.isin(these, those, invert=True, kind="table")
             for these, those in (self.positions, self.positions[::-1])
@@ -182,6 +185,15 @@ def refuse_respellings(listed: Cells, unmatched: Bools, strays: Arrow, what: str
             f"matches no {what}, but the ratings have {str(strays[twin[misspelt[0]]])!r}. "
             "Write the identifiers the same way in both tables.",
         )
+
+
+def _is_no_fact(cells: Cells, case: Codes) -> bool:
+    """Whether a column cannot be read, or its first rows already give a case two values."""
+    rows = np.flatnonzero((cells.codes[:SAMPLE] != BLANK) & (case[:SAMPLE] != BLANK))
+    pairs = set(
+        zip(case[rows].tolist(), cells.words.take(cells.codes[rows]).to_pylist(), strict=True)
+    )
+    return len(pairs) > len(dict(pairs)) or bool(cells.faults.any() and cells.faults.all())
 
 
 def _refuse_orphans(mentions: list[Mention], meanings: Sequence[Floats]) -> None:

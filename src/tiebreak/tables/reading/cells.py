@@ -24,11 +24,12 @@ _PADDING = " \0\t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff"
 # Cells that hold no value that can be read. They are refused only in a column that is used.
 ERROR_MARK = " (an error)"
 """Follows a workbook's error, so that its #N/A is not the #N/A that people type for a blank."""
-UNCALCULATED, NESTED = "#UNCALCULATED!", "#NESTED!"
+UNCALCULATED, NESTED, TOO_LARGE = "#UNCALCULATED!", "#NESTED!", "#TOO LARGE!"
 _ERRORS = ("#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 _FAULTS = {
     UNCALCULATED: "a formula has no stored value. Open the workbook in a spreadsheet, and save it.",
     NESTED: "the cell holds a list or other nested value. Give it one number or text.",
+    TOO_LARGE: "the column holds more than 2 GB of text, which is the limit.",
 }
 
 

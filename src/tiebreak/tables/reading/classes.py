@@ -194,6 +194,8 @@ class Census:
 
     def refuse_strays(self, entries: Entries) -> None:
         confirmed = (self.true > 0) & (self.answered + self.true > 1)
+        if confirmed.all():
+            return
         supported = confirmed | self._shared(entries, ~confirmed)
         if (strays := ~(supported | self._in_run(supported)) | (self._codes() & ~confirmed)).any():
             unusual = strays & np.isnan(Vocabulary({}).look_up(self.labels))

@@ -20,7 +20,7 @@ USUAL_NAMES = {
     "rater": (
         *with_ids("rater", "worker", "annotator", "reader", "reviewer", "coder", "judge"),
         *with_ids("labeler", "labeller"),
-        "completed_by",
+        *("completed_by", "completed_by.email", "completed_by.id"),
     ),
     "decision": ("decision", "label", "answer", "response", "rating", "vote"),
     "probability": ("probability", "prob"),

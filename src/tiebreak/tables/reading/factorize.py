@@ -29,14 +29,18 @@ def factorize(column: Arrow) -> Factors:
 
 def unite(*vocabularies: Arrow, sort: bool = False) -> tuple[list[Codes], Arrow]:
     """Each word's position in the union of the words, and that union. `r2` sorts before `r10`."""
-    if len(vocabularies) == 2 and vocabularies[0].equals(vocabularies[1]):
-        positions, words = unite(vocabularies[0], sort=sort)  # two tables with the same cases
-        return positions * 2, words
     together = pa.chunked_array(vocabularies, pa.string())
     if not (factors := _by_number(together)):
         factors = _sorted(*_by_hash(together)) if sort else _by_hash(together)
     ends = np.cumsum([len(part) for part in vocabularies])
     return np.split(factors[0], ends[:-1]), factors[1].cast(pa.string())
+
+
+def in_order(words: Arrow) -> Factors:
+    """`unite` with `sort`, for words that are known to be distinct."""
+    unsorted = np.arange(len(words), dtype=np.int32)
+    positions, words = _by_number(pa.chunked_array([words])) or _sorted(unsorted, words)
+    return positions, words.cast(pa.string())
 
 
 def renumber(codes: Codes, position: Codes) -> Codes:

@@ -14,10 +14,10 @@ from tiebreak.tables.reading.columns import USUAL_NAMES, Columns
 from tiebreak.tables.reading.entries import CaseColumns, Entries, Rows
 from tiebreak.tables.reading.keys import distinct, varies_within
 from tiebreak.tables.reading.numbers import as_order
-from tiebreak.tables.reading.sheet import Sheet
+from tiebreak.tables.reading.sheet import ONE_HEADER_ROW, Sheet
 from tiebreak.tables.reading.wording import listing
 
-LOOKED_AT = 5000
+FEWEST_ROWS, LOOKED_AT = 10, 5000
 """The rows on which hints rest."""
 REPEATS = 1.5
 """A column repeats if it has this many rows for each of its values."""
@@ -34,6 +34,14 @@ _TIME = re.compile(r"timestamp|_at$|(^|_)date_?(time)?$|submit_?time")
 def repeats(sheet: Sheet, position: int) -> bool:
     cells = sheet.cells(position)
     return bool(len(cells.words)) and cells.filled.sum() >= REPEATS * len(cells.words)
+
+
+def is_of_the_case(sheet: Sheet, case: int, position: int) -> bool:
+    """Whether a column has one value a case, though the cases have several rows."""
+    top = sheet.head(LOOKED_AT)
+    if len(top) < FEWEST_ROWS or not repeats(top, case) or not top.cells(position).filled.all():
+        return False
+    return not varies_within(top.cells(case), top.cells(position))
 
 
 def lacking_columns(
@@ -106,7 +114,7 @@ def looks_long(sheet: Sheet, answers: Sequence[int]) -> bool:
     named = [i for i in others if len(answers) == 1 or _LIKELY["rater"].search(top.plain_header[i])]
     raters = [i for i in named if repeats(top, i)]
     pairs = ((rater, i) for i in others if raters and repeats(top, i) for rater in raters)
-    return len(top) >= 10 and any(_cross(top, *pair) for pair in pairs)
+    return len(top) >= FEWEST_ROWS and any(_cross(top, *pair) for pair in pairs)
 
 
 def refuse_lookalikes(
@@ -114,7 +122,7 @@ def refuse_lookalikes(
 ) -> None:
     """Refuse an `id` that numbers the answers, and a `label` that is the case's own."""
     top, names = sheet.head(LOOKED_AT), sheet.plain_header
-    if names[case] == "id" and not columns.named["case"] and len(top) >= 10:
+    if names[case] == "id" and not columns.named["case"] and len(top) >= FEWEST_ROWS:
         is_counter = distinct(top, [case]) == len(top) and repeats(top, rater)
         likely = _likely_columns(top, {"case": None, "rater": rater, "decision": answer})
         if is_counter and "case" in likely and distinct(sheet, [case]) == len(sheet):
@@ -141,7 +149,7 @@ def mend_for_repeats(entries: Entries, earlier: Rows, later: Rows) -> str:
     first, second = entries.rows(earlier), entries.rows(later)
     latest = f"let the last count with {option('latest', True)}"
     if entries.order == "columns" and (first == second).all():
-        return f"If the two of that name are different, rename one. If not, {latest}."
+        return f"If the two of that name are different, rename one. {ONE_HEADER_ROW}"
     telling = []
     for name, cells in entries.about_cases.columns.items():
         is_grouping = len(cells.words) * REPEATS <= len(cells.codes)

@@ -25,6 +25,9 @@ _DIGITS = {"1": POSITIVE, "0": NEGATIVE}
 YES_AND_NO = {
     **dict.fromkeys(("yes", "y", "true", "t", "pos"), POSITIVE),
     **dict.fromkeys(("no", "n", "false", "f", "neg"), NEGATIVE),
+    # TRUE and FALSE, as Excel saves them in other languages.
+    **dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), POSITIVE),
+    **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), NEGATIVE),
 }
 _USUAL = _DIGITS | YES_AND_NO
 _OUTRIGHT = {"positive": POSITIVE, "negative": NEGATIVE}
@@ -33,12 +36,14 @@ _OUTRIGHT = {"positive": POSITIVE, "negative": NEGATIVE}
 def as_labels(words: Arrow) -> Arrow:
     """Words without the differences that people do not mean: `Yes.` is `yes`, and `1.0` is `1`."""
     numbers = pa.array(as_numbers(words) + 0.0, from_pandas=True).cast(pa.string())
+    if not numbers.null_count:
+        return numbers
     words = pc.replace_substring_regex(pc.utf8_lower(words), r"\s+", " ")
     return pc.coalesce(numbers, pc.replace_substring_regex(words, r"([a-z])\.$", r"\1"))
 
 
 def typed_labels(texts: Sequence[str]) -> list[str]:
-    return list(as_labels(tidy(pa.array(texts, pa.string()))).to_pylist())
+    return list(as_labels(tidy(pa.array(texts, pa.string()))).to_pylist()) if texts else []
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ def _find_entries(
             return _numbered(sheet, key_columns(sheet, columns, case, None), [{}])
         answer = _answer_column(sheet, columns)
         if answer is None and case is not None and rater is not None:
-            answer = _only_other_column(sheet, columns, rater)
+            answer = _only_other_column(sheet, columns, case, rater)
         if layout == "long" or _is_long(sheet, columns, case, rater, answer):
             return _long(sheet, columns, case, rater, answer)
     if columns.named["order"]:
@@ -110,15 +110,17 @@ def _answer_column(sheet: Sheet, columns: Columns) -> int | None:
     return next((i for role in roles if (i := sheet.role(role, columns)) is not None), None)
 
 
-def _only_other_column(sheet: Sheet, columns: Columns, rater: int) -> int | None:
+def _only_other_column(sheet: Sheet, columns: Columns, case: int, rater: int) -> int | None:
     known = {"", "role", *columns.names("order"), *columns.names("assisted")}
-    taken = {rater, sheet.role("case", columns), *sheet.named("case", columns)}
+    taken = {rater, case, *sheet.named("case", columns)}
     others = [
         i
         for i, name in enumerate(sheet.plain_header)
         if name not in known and not columns.describes_cases(name) and i not in taken
     ]
-    return others[0] if len(others) == 1 else None
+    if len(others) != 1 or hints.is_of_the_case(sheet, case, others[0]):
+        return None
+    return others[0]
 
 
 def _long(

@@ -3,6 +3,7 @@
 import re
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,9 @@ MISSING = ("na", "n/a", "#n/a", "<na>", "n.a.", "nan", "null", "\\n", "-", "–"
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _RESPELLINGS = {"−": "-", ",": ".", r"\s*%$": "e-2"}
+_MAY_BE_THOUSANDS = r"^-?[1-9]\d{0,2}[%s]\d{3}$"
+_GROUPED = {",": r"^\d{1,3}(,\d{3})+(,\d{3}|\.\d+)$", ".": r"^\d{1,3}(\.\d{3})+(\.\d{3}|,\d+)$"}
+_TWO_WAYS = "may be a decimal or a number in the thousands. Write it as 1234 or 1.234."
 
 
 def as_numbers(words: Arrow) -> Floats:
@@ -40,13 +44,27 @@ def check_decimal_marks(cells: Cells) -> None:
     has_comma = pc.match_substring(cells.words, ",")
     if not pc.any(has_comma).as_py():
         return
-    grouped = np.asarray(pc.match_substring_regex(cells.words, r"^-?[1-9]\d{0,2}[.,]\d{3}$"))
+    grouped = np.asarray(pc.match_substring_regex(cells.words, _MAY_BE_THOUSANDS % ".,"))
     for mark in (has_comma, pc.match_substring(cells.words, ".")):
         marked = np.asarray(mark)
         if marked.any() and grouped[marked].all() and not marked.all():
-            cells.refuse(
-                marked, "may be a decimal or a number in the thousands. Write it as 1234 or 1.234."
-            )
+            cells.refuse(marked, _TWO_WAYS)
+
+
+def as_amounts(cells: Cells, what: str) -> Floats:
+    """Each word as a price, cost or weight, such as `$1,200.50`, or NaN where it is missing."""
+    words = pc.replace_substring_regex(cells.sound().words, r"[\p{Sc}\p{Zs}]", "")
+    for mark, pattern in _GROUPED.items():
+        is_grouped = pc.match_substring_regex(words, pattern)
+        words = pc.if_else(is_grouped, pc.replace_substring(words, mark, ""), words)
+    check_decimal_marks(replace(cells, words=words))
+    doubtful = np.asarray(pc.match_substring_regex(words, _MAY_BE_THOUSANDS % ","))
+    if len(words) and doubtful.all():
+        cells.refuse(doubtful, _TWO_WAYS)
+    amounts = as_numbers(words)
+    if (bad := ~(amounts >= 0) & ~is_missing(cells.words)).any():
+        cells.refuse(bad, f"is not a {what}. Give a plain number, from 0.")
+    return amounts
 
 
 def as_order(cells: Cells) -> Floats:

@@ -15,7 +15,7 @@ from tiebreak.tables.reading.cells import Cells
 from tiebreak.tables.reading.columns import USUAL_NAMES, Columns
 from tiebreak.tables.reading.entries import Entries
 from tiebreak.tables.reading.factorize import renumber, unite
-from tiebreak.tables.reading.numbers import as_numbers, check_decimal_marks, is_missing
+from tiebreak.tables.reading.numbers import as_amounts
 from tiebreak.tables.reading.sheet import Sheet
 
 
@@ -58,10 +58,7 @@ def _with_roles(ratings: Ratings, rater: Cells, role: Cells, price: Cells | None
     rows = _one_row_a_rater(rater, role)
     roles.iloc[listed[rater.codes[rows]], 0] = names[role.codes[rows]]
     if price:
-        check_decimal_marks(price)
-        values = as_numbers(price.words)
-        if (bad := ~(values >= 0) & ~is_missing(price.words)).any():
-            price.refuse(bad, "is not a price. Give a plain number, from 0.")
+        values = as_amounts(price, "price")
         rows = _one_row_a_rater(rater, price)
         roles.iloc[listed[rater.codes[rows]], 1] = values[price.codes[rows]]
     counts = {str(name): int(n) for name, n in roles["role"].value_counts().sort_index().items()}

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from tiebreak.arrays import Bools
 from tiebreak.errors import InputError, option, suggest
 from tiebreak.tables.ratings import plain
-from tiebreak.tables.reading.cells import Cells, encode, tidy_all
+from tiebreak.tables.reading.cells import TOO_LARGE, Cells, encode, tidy_all
 from tiebreak.tables.reading.columns import Columns
 from tiebreak.tables.reading.factorize import Arrow
 from tiebreak.tables.reading.wording import listing
@@ -20,8 +20,15 @@ from tiebreak.tables.reading.wording import listing
 Place = Callable[[int, int], str]
 """Where the cell at (row, column) stands, as the user would find it."""
 
+MAX_COLUMN_BYTES = 2**31 - 1
+"""What one Arrow array of text can hold."""
 _FOOTER_WITHIN = 12
-_SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum:?|mean:?|average:?|```", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|mean|average|summe|gesamt(ergebnis)?|mittelwert|somme|moyenne"
+    r"|total g[eé]n[eé]ral|suma|promedio|totale|totaal):?|```",
+    re.IGNORECASE,
+)
+ONE_HEADER_ROW = "If the header has two rows, join them into one: 'ann', 'ann confidence', ..."
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class Sheet:
     @classmethod
     def below(cls, name: str, header: list[str], columns: list[Arrow], place: Place) -> "Sheet":
         """The sheet of these columns, less any further header rows and any footer."""
+        columns = [_within_limit(column) for column in columns]
         whole = cls(name, tidy_all(header), columns, place)
         start, end = _body_start(whole.header, columns), _footer_start(columns)
         if (start, end) != (0, len(whole)):
@@ -60,7 +68,8 @@ class Sheet:
         if name is None:
             return None
         if self.plain_header.count(name) > 1:
-            raise InputError(f"{self.name} has two columns named {name!r}. Rename or remove one.")
+            twice = f"{self.name} has two columns named {name!r}."
+            raise InputError(f"{twice} Rename or remove one. {ONE_HEADER_ROW}")
         return self.plain_header.index(name)
 
     def role(self, role: str, columns: Columns) -> int | None:
@@ -142,15 +151,21 @@ def by_row(name: str, header: list[str], first_row: int) -> Place:
     return place
 
 
+def _within_limit(column: Arrow) -> Arrow:
+    if column.num_chunks > 1 and column.nbytes > MAX_COLUMN_BYTES:
+        return pa.chunked_array([pa.repeat(TOO_LARGE, len(column))])
+    return column
+
+
 def _body_start(header: list[str], columns: list[Arrow]) -> int:
-    """Qualtrics follows its header with the same in words, and with a row of codes."""
+    """Qualtrics restates its header in words and in codes. SurveyMonkey adds a row of kinds."""
     titles = [plain(name).replace("_", "") for name in header[:20]]
     for row in range(min(2, len(columns[0]))):
         cells = [plain(column[row]).replace("_", "") for column in columns[:20]]
-        restated = sum(
-            bool(a) and a == b for a, b in zip(titles, cells, strict=True) if a.isalpha()
-        )
-        if not cells[0].startswith('{"importid"') and (restated < 2 or "responseid" not in titles):
+        restated = sum(a == b and a.isalpha() for a, b in zip(titles, cells, strict=True))
+        is_words = "responseid" in titles and restated > 1
+        is_kinds = titles[:2] == ["respondentid", "collectorid"] and not cells[0]
+        if not (is_words or is_kinds or cells[0].startswith('{"importid"')):
             return row
     return min(2, len(columns[0]))
 

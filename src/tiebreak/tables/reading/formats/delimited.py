@@ -68,7 +68,8 @@ def _separator_and_top(data: bytes, columns: Columns) -> tuple[str, Rows, Header
 def _rows(data: bytes, separator: str) -> Rows:
     if not data.strip():
         return []
-    columns, widths = _columns(quotes.unpadded(data, separator), separator, 1)
+    likely_width = data.partition(b"\n")[0].count(separator.encode()) + 1
+    columns, widths = _columns(quotes.unpadded(data, separator), separator, likely_width)
     cells = stack(columns).to_numpy().reshape(len(columns), -1).T
     return [row[:width].tolist() for row, width in zip(cells, widths, strict=True)]
 
@@ -103,7 +104,7 @@ def _columns(data: bytes, separator: str, width: int, skip: int = 0) -> tuple[li
     even = _arrow(data, separator, width, skip, uneven.append)
     if not uneven:
         return even.columns, np.full(len(even), width)
-    # Arrow has no way to pad a row, so those that it set aside are padded and read again.
+    # The rows that Arrow set aside are padded to one width, and read again.
     widest = max(row.actual_columns for row in uneven)
     padded = "".join(row.text + separator * (widest - row.actual_columns) + "\n" for row in uneven)
     odd = _arrow(padded.encode(), separator, widest, 0, lambda _row: None)

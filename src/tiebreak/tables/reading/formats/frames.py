@@ -104,7 +104,7 @@ def _flattened(label: str, column: Arrow) -> Iterator[tuple[str, Arrow]]:
 def _to_arrow(values: Any) -> Arrow:
     if values.dtype != object and not isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype):
         with suppress(pa.ArrowException, TypeError):
-            return pa.table({"": pa.array(values, from_pandas=True)})[0]
+            return pa.table({"": pa.array(values.array, from_pandas=True)})[0]
     cells = values.to_numpy(object)
     if pd.api.types.infer_dtype(cells) != "string":
         cells = np.where(pd.isna(cells), None, np.frompyfunc(as_text, 1, 1)(cells))

@@ -38,9 +38,10 @@ def read(data: bytes, name: str, columns: Columns) -> Sheet:
         answers = [each if isinstance(each, list) and each else [{}] for each in fields.pop(nested)]
         parents = [i for i, each in enumerate(answers) for _ in each]
         fields = {label: [values[i] for i in parents] for label, values in fields.items()}
-        own = dict(_fields([answer for each in answers for answer in each]))
+        own = dict(_fields([_merged(answer) for each in answers for answer in each]))
         # Label Studio's `ground_truth` marks an annotation as the reference, and holds no label.
-        taken = {*fields, "ground_truth"} if "completed_by" in own else {*fields}
+        is_label_studio = any(label.startswith("completed_by") for label in own)
+        taken = {*fields, "ground_truth"} if is_label_studio else {*fields}
         for label, values in own.items():
             fields[f"{nested}.{label}" if label in taken else label] = values
         numbers = [numbers[i] for i in parents]
@@ -116,6 +117,17 @@ def _fields(records: list[Any], prefix: str = "") -> Iterator[tuple[str, list[An
             yield from _fields(values, f"{prefix}{key}.")
         else:
             yield prefix + key, values
+
+
+def _merged(value: Any) -> Any:
+    """An answer with each list of records as one, such as a choice and a comment beside it."""
+    if isinstance(value, dict):
+        return {key: _merged(each) for key, each in value.items()}
+    if not (isinstance(value, list) and value and all(isinstance(each, dict) for each in value)):
+        return value
+    keys = dict.fromkeys(chain.from_iterable(value))
+    parts = {key: [each[key] for each in value if key in each] for key in keys}
+    return {key: _merged(part if len(part) > 1 else part[0]) for key, part in parts.items()}
 
 
 def _holds_several_records(values: list[Any]) -> bool:

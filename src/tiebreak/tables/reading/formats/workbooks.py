@@ -48,8 +48,13 @@ def read(data: bytes, name: str, columns: Columns, role: str, wanted: str | None
             headers = {t: find_header(_rows(load(t), HEADER_WITHIN), columns) for t in visible}
             tab = _only_table(headers, name, role)
         rows = _rows(load(tab))
-    except (CalamineError, BadZipFile) as error:
-        raise InputError(f"cannot read {name} as a workbook: {error}.") from error
+    except BaseException as error:
+        is_panic = type(error).__name__ == "PanicException"  # Rust's, which cannot be imported
+        if not (is_panic or isinstance(error, CalamineError | BadZipFile | NotImplementedError)):
+            raise
+        raise InputError(
+            f"cannot read {name} as a workbook: {error}. If it is a zip archive, unpack it."
+        ) from error
     name = f"{name}, sheet {tab!r}" if len(tabs) > 1 else name
     for (top, left), (bottom, _) in load(tab).merged_cell_ranges if merges else ():
         for cells in rows[top + 1 : bottom + 1]:  # a case's name beside all its answers

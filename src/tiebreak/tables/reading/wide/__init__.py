@@ -24,6 +24,7 @@ from tiebreak.tables.reading.wide import names
 from tiebreak.tables.reading.wide.case_columns import find_cases
 from tiebreak.tables.reading.wide.grid import MOSTLY, Grid
 from tiebreak.tables.reading.wide.rater_columns import RaterColumns, find_raters
+from tiebreak.tables.reading.wide.tallies import refuse_summary_rows
 
 
 def read_wide(
@@ -34,7 +35,7 @@ def read_wide(
     case = None if layout == "raters-in-rows" else sheet.role("case", columns)
     rater = sheet.role("rater", columns)
     if rater is None:
-        rater = sheet.find(names.RESPONDENT)
+        rater = _respondent(sheet)
     turned = layout == "raters-in-rows" or (layout is None and case is None and rater is not None)
     key = rater if turned else case
     # Neither the user, a cases table nor the key's name says which side holds the cases.
@@ -42,7 +43,7 @@ def read_wide(
     may_turn = layout is None and cases is None and is_vague
     if key is None:
         key = _unnamed_key(sheet, columns, vocabulary)
-        is_form = key is not None and sheet.plain_header[key] == "timestamp"
+        is_form = key is not None and sheet.plain_header[key] in names.TIMESTAMP
         if layout is None and key is not None and _cases_across(sheet, key, columns, cases):
             turned = True
         elif may_turn and is_form:
@@ -57,6 +58,12 @@ def read_wide(
     if may_turn and (sign := _sign_of_raters_in_rows(sheet, key, entries)):
         _ask_for_layout(sheet, sign)
     return entries
+
+
+def _respondent(sheet: Sheet) -> int | None:
+    """A survey tool leaves the columns empty that it was not asked to collect."""
+    found = (sheet.find([name]) for name in names.RESPONDENT)
+    return next((i for i in found if i is not None and sheet.cells(i).filled.any()), None)
 
 
 def _without_axis_names(sheet: Sheet) -> Sheet:
@@ -132,7 +139,7 @@ def _raters_down(sheet: Sheet, key: int, columns: Columns, vocabulary: Vocabular
     """A row for each rater. Columns may describe the raters, and rows the cases."""
     kept = {"", *columns.names("keep")}
     others = [i for i, name in enumerate(sheet.plain_header) if i != key and name not in kept]
-    if "timestamp" in sheet.plain_header:  # a form may put one question under many pictures
+    if names.TIMESTAMP & {*sheet.plain_header}:  # a form may put one question under many pictures
         sheet = replace(sheet, header=_told_apart(sheet.header))
     side = sheet.cells(key)
     is_fact = np.array([columns.describes_cases(plain(w)) for w in side.words.to_pylist()], bool)
@@ -167,6 +174,7 @@ def _cases_down(
         grid, found = _unstated_raters(sheet, key, columns, vocabulary, may_be_long)
     raters = np.array(grid.positions, int)[found.taken]
     about = describing(sheet, key, set(raters.tolist()))
+    refuse_summary_rows(grid, found.taken, about.case)
     codes = grid.codes[found.taken].T.ravel()  # by row, and within it from left to right
     position: type[np.signedinteger] = np.int32 if len(codes) < 2**31 else np.int64
     filled = np.flatnonzero(codes >= 0).astype(position)

@@ -57,6 +57,8 @@ _PERSON = {*with_ids("participant", "subject", "user", "person", "student", "exp
 _WORD, _DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _NUMBERED_CASE = re.compile(r"(q|question|item|case|task|image|img|trial|stimulus)_?#")
+TIMESTAMP = {"timestamp", "zeitstempel", "horodateur", "marca_temporal", "carimbo_de_data/hora"}
+"""The first column of Google Forms, in some of its languages."""
 RESPONDENT = ("email_address", "username", "responseid", "respondent_id", "respondent")
 """The columns in which Google Forms, Qualtrics and their kin name who answered."""
 

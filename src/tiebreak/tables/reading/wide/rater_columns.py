@@ -16,7 +16,7 @@ from tiebreak.tables.reading.wide.agreement import Agreement, Comparison
 from tiebreak.tables.reading.wide.grid import FRACTION, MOSTLY, Grid
 from tiebreak.tables.reading.wide.names import Name
 from tiebreak.tables.reading.wide.panel import Panel
-from tiebreak.tables.reading.wide.vote_counts import refuse_vote_counts
+from tiebreak.tables.reading.wide.tallies import refuse_vote_counts
 from tiebreak.tables.reading.wording import SHOWN, listing
 
 PERHAPS_LUCK = 0.1

@@ -1,12 +1,14 @@
-"""Refusing a table that has a column for each label, and in it how many raters chose that."""
+"""Refusing numbers that count the answers and are none: a column a label, or a row of totals."""
 
 import numpy as np
 
 from tiebreak.arrays import Bools
 from tiebreak.errors import InputError, option
+from tiebreak.tables.reading.cells import Cells
 from tiebreak.tables.reading.classes import MAX_CLASSES
-from tiebreak.tables.reading.labels import YES_AND_NO
-from tiebreak.tables.reading.wide.grid import SAMPLE_ROWS, Grid
+from tiebreak.tables.reading.factorize import BLANK
+from tiebreak.tables.reading.labels import ABSTAIN, YES_AND_NO
+from tiebreak.tables.reading.wide.grid import MOSTLY, SAMPLE_ROWS, Grid
 from tiebreak.tables.reading.wording import listing
 
 FEWEST_ROWS = 4
@@ -15,6 +17,29 @@ MANY_ROWS, STEADY = 30, 0.3
 """With this many rows, the total may have this share of the variance of independent columns."""
 RISE_TOGETHER = 0.25
 """If more than this share of the pairs of columns do, they are raters."""
+SUMMARY_SHARE = 0.1
+"""Up to this share of the rows may sum up the rest."""
+
+
+def refuse_summary_rows(grid: Grid, raters: Bools, cases: Cells) -> None:
+    """A row of means would turn all answers into probabilities, and one of totals add classes."""
+    codes, numbers = grid.codes[raters], grid.numbers
+    is_used = np.zeros(len(numbers), bool)
+    is_used[codes] = True
+    whole = np.unique(numbers[is_used & (numbers >= 0) & (numbers % 1 == 0)])
+    end_of_run = min(whole[np.diff(whole, append=np.inf) > 1], default=0)
+    is_odd = is_used & ((numbers % 1 > 0) | (numbers > end_of_run)) & ~grid.known[grid.tokens]
+    if not (is_odd & (numbers != ABSTAIN)).any():
+        return
+    odd, filled = is_odd[codes].sum(axis=0), (codes != BLANK).sum(axis=0)
+    rows = np.flatnonzero((odd > 0) & cases.filled)
+    are_few = 0 < len(rows) <= SUMMARY_SHARE * np.count_nonzero(filled)
+    if are_few and (odd[rows] > np.maximum(1, MOSTLY * filled[rows])).all():
+        raise InputError(
+            f"{cases.place(rows[0])}: {cases.text(rows[0])!r} has numbers unlike the other cases' "
+            "answers, as a row of totals or means would. Remove the row, or if they are labels, "
+            f"list all in {option('classes')}."
+        )
 
 
 def refuse_vote_counts(grid: Grid, columns: Bools, table: str) -> None:
