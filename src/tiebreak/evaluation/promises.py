@@ -120,7 +120,7 @@ def _decides_alike(ours: Candidate, theirs: Candidate, cases: Cases) -> bool:
     """A threshold that was recognised from a log is known only as far as its scores tell."""
     if ours.machine is None or ours.partners != theirs.partners:
         return ours.partners == theirs.partners
-    locate = cases.scales[ours.machine].locate
+    locate = cases.ranks[ours.machine].locate
     pairs = zip(ours.fixed, theirs.fixed, strict=True)
     return all(a is not None and b is not None and locate(a) == locate(b) for a, b in pairs)
 

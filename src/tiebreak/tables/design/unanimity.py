@@ -49,12 +49,16 @@ def find_unanimity(counts: Counts, weight: Floats, is_group: bool) -> Unanimity 
         agreed = table.known & (table.answers > 1) & ~table.disputed
         if not agreed.any() or not table.right[agreed].all():
             return None
-    blocs, checked = counts.blocs, (weight > 0) & (counts.answers > 1)
-    wrong = blocs.label != counts.truth[blocs.case]
-    all_but_one = wrong & (blocs.size == counts.answers[blocs.case] - 1)
-    near_misses = checked & (np.bincount(blocs.case, all_but_one, len(checked)) > 0)
+    # Only cases with at most two right answers can tell, and a large table has few.
+    telling = (weight > 0) & (counts.answers > 1) & (counts.right <= 2)
+    hard, near_misses = counts.subset(telling), np.zeros(len(weight), bool)
+    blocs, every = hard.blocs, np.ones(len(hard.truth), bool)
+    wrong = blocs.label != hard.truth[blocs.case]
+    all_but_one = wrong & (blocs.size == hard.answers[blocs.case] - 1)
+    near_misses[telling] = np.bincount(blocs.case, all_but_one, len(every)) > 0
     wrong_labels = len(counts.ratings.classes) - 1
-    due = unanimous_at_least(counts, checked, wrong, weight, wrong_labels) / weight[agreed].mean()
+    due = unanimous_at_least(hard, every, wrong, weight[telling], wrong_labels)
+    due /= weight[agreed].mean()
     beyond_luck = bool(due > (-np.log(LUCK) if is_group else JOINT_ERRORS_DUE))
     if beyond_luck or (near_misses.any() and not is_group):
         return Unanimity(agreed, near_misses, beyond_luck)
