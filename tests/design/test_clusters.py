@@ -64,7 +64,7 @@ def test_groups_are_many_from_twenty_and_small_up_to_two_hundred():
     assert found == [None, "source", "source", None]
 
 
-@pytest.mark.parametrize(("run", "column"), [(6, "source"), (12, None)])
+@pytest.mark.parametrize(("run", "column"), [(6, "source"), (10, None)])
 def test_neighbours_must_differ_by_a_quarter_of_the_usual(run, column):
     """Where groups come in runs of one kind, neighbours differ by 2 / run of the usual."""
     truth = ROW // (5 * run) % 2

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import fisher_exact
 from simulated_tables import World, many_classes, spelt_out
 
 import tiebreak as tb
 from tiebreak.tables.design import find_design
+from tiebreak.tables.design.recognised_logs import _p_value
 
 
 def logged(study, rule, threshold=None, **options):
@@ -205,3 +207,22 @@ def test_rules_of_up_to_fifteen_humans_are_recognised():
     study = World(human=0.2, shared=0).draw(100, 17, 0)
     logs = [find_design(logged(study, f"majority{n}").read(), "log").log for n in (15, 17)]
     assert [log.rule and log.rule.name for log in logs] == ["majority15", None]
+
+
+@pytest.mark.parametrize(
+    "counts", [(0, 12, 2, 0), (3, 40, 9, 11), (500, 900, 430, 700), (0, 5, 0, 5)]
+)
+def test_fishers_test_is_scipys(counts):
+    stopped, went_on = (np.repeat([True, False], pair) for pair in (counts[:2], counts[2:]))
+    expected = fisher_exact([counts[2:], counts[:2]], alternative="greater").pvalue
+    assert _p_value(stopped, went_on) == pytest.approx(expected)
+
+
+def test_a_spot_checked_tree_is_the_tree_unless_its_disputes_go_to_a_panel():
+    study, row = World().draw(1000, 3, 0), np.arange(1000)
+    disputed = study.answers[:, 0] != (study.machine > 0)
+    rules = []
+    for to_a_panel in (0, 1):
+        asked = 1 + (disputed | (row % 3 == 0)) + disputed * to_a_panel
+        rules.append(find_design(anonymous(study.where(np.arange(3) < asked[:, None]))).log.rule)
+    assert [rule and rule.name for rule in rules] == ["hct", None]

@@ -153,11 +153,13 @@ def test_a_colleagues_few_answers_are_shrunk_towards_the_others():
     assert ["0" in find_design(each.read(), "study").references for each in tables] == [True, False]
 
 
-def test_joint_errors_are_missed_where_three_were_due(verdict):
-    """With each two raters wrong on n cases, 3 n² / (45 + 5) should have all three wrong."""
-    others = {"111:1": 99, "000:0": 99} | around(["110:1"], 15)
-    found = [verdict(spelt_out(others | around(["100:1"], n))) for n in (0, 7, 8)]
-    assert found == ["majority_never_wrong", "never_wrong_together", "agreement_taken_as_truth"]
+@pytest.mark.parametrize(
+    ("one", "two", "found"), [(15, 7, "never_wrong_together"), (19, 8, "agreement_taken_as_truth")]
+)
+def test_joint_errors_are_missed_where_three_were_due(one, two, found, verdict):
+    """Each rater errs on `one` and each pair on `two`: 3 two² / (3 one + 5) is 2.9 and 3.1."""
+    errors = around(["110:1"], one) | around(["100:1"], two)
+    assert verdict(spelt_out({"111:1": 99, "000:0": 99} | errors)) == found
 
 
 def test_a_vote_is_refused_where_luck_would_have_upset_it(verdict):

@@ -196,3 +196,20 @@ def test_names_in_any_script_carry_on(run):
     assert run("").exit_code == 0
     assert text().backed_by["Björk"] == "Núñez + machine"
     assert text("log-next.csv").index.tolist() == ["Zoë"]
+
+
+def test_half_of_the_answers_may_be_corrected_and_no_more():
+    def table(yeses):
+        frame = pd.DataFrame({"case": range(10), "ann": [1] * yeses + [0] * (10 - yeses)})
+        return tb.read_ratings(frame)
+
+    log = tb.decide(table(10), rule="human")
+    assert tb.decide(table(5), earlier=log).equals(log)
+    with pytest.raises(tb.InputError, match="other answers"):
+        tb.decide(table(4), earlier=log)
+
+
+@pytest.mark.parametrize(("cases", "warns"), [(99, False), (100, True)])
+def test_fewer_than_a_hundred_cases_may_all_be_of_one_class(cases, warns):
+    ratings = tb.read_ratings(pd.DataFrame({"case": range(cases), "ann": 1, "machine": 0.9}))
+    assert ("threshold_misses" in tb.decide(ratings, 0.5).attrs["findings"]) == warns

@@ -180,6 +180,7 @@ def test_a_policy_refuses_what_it_was_not_made_for(cli, export, change, options,
         ({"format_version": 2, "new": 1}, "later version"),
         ({"groups": {}}, "not a policy"),
         ({"reading": {"ratings": "x"}}, "cannot hold"),
+        ({"reading": {"keep": True}}, "cannot hold 'keep' as True"),
     ],
 )
 def test_a_damaged_or_later_policy_is_refused(export, tmp_path, change, message):
@@ -228,6 +229,13 @@ def test_probabilities_that_were_taken_for_percentages_are_another_scale():
 )
 def test_each_limit_of_a_scale_from_both_sides(new, passes):
     assert is_on_scale(new, scale_of(np.linspace(0, 1000, 2001) ** 0.9 * 1000**0.1)) == passes
+
+
+@pytest.mark.parametrize(("beyond", "passes"), [(0.45, True), (0.55, False)])
+def test_scores_may_stray_by_half_the_range(beyond, passes):
+    old = np.linspace(0, 1, 100)
+    assert is_on_scale(np.r_[old, 1 + beyond], scale_of(old)) == passes
+    assert is_on_scale(np.full(5, 100 * (1 + beyond)), scale_of(100 * old)) == passes
 
 
 def test_a_policy_takes_no_unused_machine_or_truth_for_a_rater():

@@ -33,7 +33,8 @@ _IDENTIFIER = re.compile(
     r"(patient|subject|study_?instance|study|exam|accession|encounter|prompt|conversation)"
     r"_?(id|uid|identifier|no\.?|nr|num|number|code|key|index|idx|#)?|mrn|same_case"
 )
-_NOT_GROUPS = ("truth", "backed_by", "chosen_raters", UNUSED, WEIGHT)  # `decide` writes the others
+# `decide` writes all but the first.
+_NOT_GROUPS = ("truth", "decision", "backed_by", "chosen_raters", UNUSED, WEIGHT)
 
 
 class Clusters(NamedTuple):
@@ -152,6 +153,7 @@ def _inflation(group: Ints, values: Floats, level: float) -> float:
     between = sizes @ (means - values.mean()) ** 2 / freedom[0]
     within = max(float(values @ values - sizes @ means**2), 1e-9) / freedom[1]
     local = np.mean(np.diff(means) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1]))
+    # Successive differences overlap, which leaves them two thirds of their degrees of freedom.
     luck = fdtrc(2 * freedom[0] / 3, freedom[1], local / within)
     return between / values.var() if luck < level and local > TREND * between else 1
 

@@ -25,10 +25,12 @@ BLANK = "(blank)"
 """The group of the cases that have no value in the column `by`."""
 
 _CARRIED = {
-    *("case", "rater", "decision", "probability", "order", "keep", "rater_columns", "layout"),
-    *("positive", "negative", "abstain", "classes", "latest", "encoding", "machine", "weight"),
+    **dict.fromkeys(("case", "rater", "decision", "probability", "order", "machine"), list),
+    **dict.fromkeys(("weight", "keep", "rater_columns"), list),
+    **dict.fromkeys(("positive", "negative", "abstain", "classes"), list),
+    **{"layout": str, "encoding": str, "latest": bool},
 }
-"""The arguments of `read_ratings` that hold for later exports too."""
+"""The arguments of `read_ratings` that hold for later exports too, with their types."""
 
 
 class _Record(BaseModel):
@@ -151,8 +153,9 @@ class Policy(_Record):
             raise ValueError(
                 '"groups" needs one entry named "", or else "by" and one for each group'
             )
-        if unknown := set(self.reading) - _CARRIED:
-            raise ValueError(f'"reading" cannot hold {min(unknown)!r}')
+        for name, value in self.reading.items():
+            if not isinstance(value, _CARRIED.get(name, ())):
+                raise ValueError(f'"reading" cannot hold {name!r} as {value!r}')
         return self
 
     @classmethod

@@ -7,6 +7,7 @@ a change of unit: probabilities, percentages, logits.
 import numpy as np
 
 from tiebreak.arrays import Floats
+from tiebreak.tables.luck import LUCK
 
 QUANTILES = np.linspace(0, 1, 21)
 MOST_STRAYS = 0.1
@@ -14,8 +15,9 @@ MOST_STRAYS = 0.1
 NARROW = 0.15
 """New scores are squeezed if they span no more than this share of the old ones, at the low end."""
 VERDICTS = 20
-"""So many scores that are all 0 or 1 are verdicts."""
-LUCK = 1e-3
+"""So many scores that are all 0 or 1 are verdicts, unless most of the old ones were 0 or 1 too."""
+MARGIN = 0.5
+"""Far outside a range is beyond either end by this share of its width."""
 
 
 def scale_of(scores: Floats) -> tuple[float, ...]:
@@ -31,11 +33,11 @@ def is_on_scale(scores: Floats, scale: tuple[float, ...]) -> bool:
         return True
     lowest, highest = scale[0], scale[-1]
     if len(new) >= VERDICTS and np.isin(new, (0, 1)).all():
-        return bool(np.isin(scale, (0, 1)).mean() >= 0.5)
+        return bool(2 * np.isin(scale, (0, 1)).sum() >= len(scale))
     if _are_probabilities(lowest, highest):
-        inside = _strays(new, 0, 1) <= MOST_STRAYS and not _strays(new, -0.5, 1.5)
+        inside = _strays(new, 0, 1) <= MOST_STRAYS and not _strays(new, -MARGIN, 1 + MARGIN)
         return inside and not _is_squeezed(new, scale)
-    margin = (highest - lowest) / 2
+    margin = MARGIN * (highest - lowest)
     floor = 0 if lowest >= 0 else lowest - margin
     ceiling = 0 if highest <= 0 else highest + margin
     if _strays(new, floor, ceiling) > MOST_STRAYS:
@@ -70,4 +72,4 @@ def _share_between(scale: tuple[float, ...], low: float, high: float) -> float:
 def _beyond_luck(share: float, scores: Floats) -> bool:
     """Whether so many could all fall where that share did, were it even twice as common now."""
     doubled = 2 * share / (1 + share)
-    return bool(doubled ** len(np.unique(scores[:1000])) < LUCK)
+    return bool(doubled ** len(np.unique(scores)) < LUCK)

@@ -4,25 +4,23 @@ Truth that was sought because of the answers or the scores is missing at random 
 shows. So a checked case stands for all the cases of its stratum, as in two-phase sampling.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
 
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.errors import option
 from tiebreak.output.findings import Finding, Severity, finding
 from tiebreak.tables.counts import Counts
-from tiebreak.tables.design.inference import CREDIBLE, sum_by
+from tiebreak.tables.design.enrichment import explained_by_class
 from tiebreak.tables.design.logs import Log
 from tiebreak.tables.design.selection import unlike
-from tiebreak.tables.design.strata import Stratum, divide, fit, number_of_answers, traits
+from tiebreak.tables.design.strata import Stratum, divide, number_of_answers, traits
 from tiebreak.tables.design.truth import UnusableTruth
+from tiebreak.tables.design.units import sum_by
 from tiebreak.tables.luck import NEGLIGIBLE
-from tiebreak.tables.scores import percentile
-
-_STEPS = 300  # of EM, for two shares and a small table
 
 
 class Audit(NamedTuple):
@@ -46,18 +44,18 @@ def as_given(counts: Counts, use_truth: bool = True) -> Audit:
     return _with_given_weights(counts, Audit(known.astype(float)))
 
 
-def find_audit(counts: Counts, log: Log | None, used: Counts | None = None) -> Audit:
-    """`counts` are of every answer. Where a log's rule `used` only some, those may matter too."""
+def find_audit(views: Sequence[Counts], log: Log | None) -> Audit:
+    """The first of `views` is of every answer. Any other is of those that a log's rule used."""
+    counts = views[0]
     rated = (counts.answers > 0) | (log is not None and log.first == 0)
     if (rated & ~counts.known).sum() <= NEGLIGIBLE * rated.sum():
         return as_given(counts)
     rated, findings = _among_test_questions(counts, rated) if log is None else (rated, [])
-    views = [counts] if used is None else [counts, used]
     reasons = [trait for each in views for trait in (*traits(each), number_of_answers(each))]
     strata = divide(Stratum(np.flatnonzero(rated)), reasons, counts)
     if len(strata) == 1:
         audit = Audit(counts.known.astype(float))
-    elif _explained_by_class(counts, strata):
+    elif explained_by_class(counts, strata):
         audit = Audit(counts.known.astype(float), findings=(truth_sought_by_class(),))
     else:
         audit = _weighted(counts, strata)
@@ -120,47 +118,6 @@ def _with_given_weights(counts: Counts, audit: Audit) -> Audit:
         stratum, checked = audit.stratum * sizes + size, np.repeat(audit.checked, sizes)
     note = cases_weighted(float(given.min()), float(given.max()))
     return Audit(audit.weight * given, stratum, checked, (*audit.findings, note))
-
-
-def _explained_by_class(counts: Counts, strata: list[Stratum]) -> bool:
-    """Whether the unchecked cases are just another mix of the two classes, as in an enriched set.
-
-    Both accounts are fitted to the same cells, and the strata's must be credibly the better.
-    """
-    if not counts.two_classes:
-        return False
-    cases = np.concatenate([stratum.cases for stratum in strata])
-    stratum = np.repeat(np.arange(len(strata)), [len(each.cases) for each in strata])
-    signs = [counts.share(counts.yeses)[cases], *(percentile(s[cases]) for s in counts.scores[:1])]
-    cell = stratum
-    for sign in signs:
-        cell = 4 * cell + np.round(3 * np.nan_to_num(sign)).astype(int)
-    cell = pd.factorize(cell)[0]
-    by_truth = np.bincount(3 * cell + counts.truth[cases] + 1, minlength=3 * (cell.max() + 1))
-    table = by_truth.reshape(-1, 3).astype(float)
-    unchecked, checked = table[:, 0], table[:, 1:]
-    if not checked.sum(axis=0).all():
-        return False
-    deviance, hidden = _fit_by_class(checked, unchecked)
-    yes = np.bincount(cell, signs[0]) / np.bincount(cell)
-    seen_yes, fewer = yes @ checked / checked.sum(axis=0), hidden.sum(axis=0).argmax()
-    # With few checked cases of a class, the fit can put it wherever the unchecked cases are.
-    alike = abs(np.average(yes, weights=hidden[:, fewer]) - seen_yes).argmin() == fewer
-    whole = fit(table.sum(axis=1), checked.sum(axis=1)).sum()
-    by_strata = fit(np.bincount(stratum), np.bincount(stratum, counts.known[cases])).sum()
-    return bool(alike and deviance < 2 * (whole - by_strata) + CREDIBLE**2 * (len(strata) - 1))
-
-
-def _fit_by_class(checked: Floats, unchecked: Floats) -> tuple[float, Floats]:
-    """The deviance and the unchecked as [cell, class], if each class had its own rate."""
-    hidden = np.outer(unchecked, [0.5, 0.5])
-    for _ in range(_STEPS):
-        cases = checked + hidden
-        rate = checked.sum(axis=0) / cases.sum(axis=0)
-        expected = cases * (1 - rate)
-        hidden = expected * (unchecked / expected.sum(axis=1).clip(1e-300))[:, None]
-    seen, fitted = np.c_[checked, unchecked], np.c_[cases * rate, expected.sum(axis=1)]
-    return float(2 * (xlogy(seen, seen) - xlogy(seen, fitted)).sum()), hidden
 
 
 @finding(Severity.NOTE)

@@ -85,6 +85,7 @@ def _signs_of_deletion(counts: Counts, weight: Floats) -> Iterator[Finding]:
     if counts.two_classes and small_team and (rater := _flagged_every_case(counts)):
         yield rater_flagged_every_case(rater)
     none, one, two = (known & (counts.answers > 1) & (wrong == n) for n in range(3))
+    # That of the logarithm of none · two / one², which is what Chao's bound tests.
     error = np.sqrt(np.sum([1, 4, 1] / np.maximum([none.sum(), one.sum(), two.sum()], 1)))
     too_many = (weight @ none + weight[known].mean()) * np.exp(CREDIBLE * error)
     if (weight @ one) ** 2 <= too_many * (weight @ two):  # twice the bound, and far quicker

@@ -1,6 +1,5 @@
 """How a table came about: who was asked, where the truth is from, and what belongs together."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -149,10 +148,9 @@ def find_collection(
 
 def _design(ratings: Ratings, stated: Statement, inherited: _Inherited, grouped: bool) -> Design:
     counts, findings = Counts(ratings), list(inherited.references)
-    judged = stated.use_truth and bool((counts.known & (counts.answers > 0)).any())
-    suspect = judged and not stated.independent
+    has_truth = stated.use_truth and bool((counts.known & (counts.answers > 0)).any())
     collection = find_collection(counts, stated.design, inherited.arbiters)
-    if suspect and (found := _references(counts, collection)).any():
+    if has_truth and not stated.independent and (found := _references(counts, collection)).any():
         cases = counts.by_rater(counts.is_right)[found].tolist()
         findings += map(reference_rater, ratings.raters[found], cases)
         ratings = without(ratings, found)
@@ -162,30 +160,24 @@ def _design(ratings: Ratings, stated: Statement, inherited: _Inherited, grouped:
     if collection.ratings.cases is not ratings.cases:  # a log's scores have become verdicts
         counts = Counts(collection.ratings)
 
-    log, unanimity = collection.log, inherited.unanimity
-    audit = as_given(counts, stated.use_truth)
-    if judged:
-        whole = _with_unused(counts)
-        if suspect:
-            for voters in filter(None, [truth.with_machines(counts.thinned, log), whole]):
-                truth.refuse_circular_truth(voters.thinned)
-        audit = _audit(counts, whole, log, grouped)
-        if suspect and unanimity is None:
-            pools = filter(None, [whole, _pool(counts, collection)])
-            unanimity = _unanimity(pools, audit, inherited.is_group)
+    if has_truth:
+        audit, unanimity = _judge_truth(counts, collection, stated, inherited, grouped)
+    else:
+        audit, unanimity = as_given(counts, stated.use_truth), inherited.unanimity
     if unanimity is not None:
         findings.append(unanimity.finding)
-    if judged and not grouped:
+    if has_truth and not grouped:
         findings += truth.doubts(counts.thinned, stated.independent)
         if stated.design != "study":
-            filled_in = suspect and not (unanimity and unanimity.beyond_luck)
-            findings += deleted_cases(counts.thinned, log, audit.weight[counts.sampled], filled_in)
+            filled_in = not (stated.independent or (unanimity and unanimity.beyond_luck))
+            weight = audit.weight[counts.sampled]
+            findings += deleted_cases(counts.thinned, collection.log, weight, filled_in)
 
     clusters = find_clusters(ratings, stated.cluster, counts)
     findings += [*collection.findings, *audit.findings, *([clusters.finding] if clusters else [])]
     return Design(
         ratings=collection.ratings,
-        log=log,
+        log=collection.log,
         later=collection.later,
         arbiter_role=collection.arbiter_role,
         audit=audit,
@@ -197,26 +189,26 @@ def _design(ratings: Ratings, stated: Statement, inherited: _Inherited, grouped:
     )
 
 
-def _with_unused(counts: Counts) -> Counts | None:
-    """Of a log and the answers that its rule did not use, if it lists any."""
-    ratings = with_unused(counts.ratings)
-    return None if ratings is counts.ratings else Counts(ratings)
-
-
-def _unanimity(pools: Iterable[Counts], audit: Audit, is_group: bool) -> Unanimity | None:
-    """The strongest doubt. An audit shows by its blanks that no truths were filled in."""
-    doubts = [found for pool in pools if (found := find_unanimity(pool, audit.weight, is_group))]
-    doubts = [each for each in doubts if each.beyond_luck or not audit.is_sampled]
-    return max(doubts, key=lambda each: each.beyond_luck, default=None)
-
-
-def _audit(counts: Counts, whole: Counts | None, log: Log | None, grouped: bool) -> Audit:
+def _judge_truth(
+    counts: Counts, collection: Collection, stated: Statement, inherited: _Inherited, grouped: bool
+) -> tuple[Audit, Unanimity | None]:
+    """A log's truth may have come from, or been sought for, answers that its rule did not use."""
+    log, every = collection.log, with_unused(counts.ratings)
+    fuller = [] if every is counts.ratings else [Counts(every)]
+    if not stated.independent:
+        for voters in (truth.with_machines(counts.thinned, log), *(c.thinned for c in fuller)):
+            truth.refuse_circular_truth(voters)
     try:
-        return find_audit(counts, log) if whole is None else find_audit(whole, log, used=counts)
+        audit = find_audit([*fuller, counts], log)
     except truth.UnusableTruth:
-        if grouped:  # the stratum that was never checked may be one group's
-            return as_given(counts)
-        raise
+        if not grouped:
+            raise
+        audit = as_given(counts)  # the stratum that was never checked may be one group's
+    if stated.independent or inherited.unanimity:
+        return audit, inherited.unanimity
+    pools = *fuller, _pool(counts, collection)
+    doubts = filter(None, (find_unanimity(each, audit, inherited.is_group) for each in pools))
+    return audit, max(doubts, key=lambda each: each.beyond_luck, default=None)
 
 
 def _references(counts: Counts, collection: Collection) -> Bools:

@@ -4,8 +4,8 @@ With two rules on the same cases, the paper's model `accuracy ~ 0 + strategy + (
 to the mean of the per-case differences, whose posterior under a flat prior is Student's t. Its
 median is the mean, and its highest density interval is the usual interval.
 
-Clusters get the CR2 variance with the degrees of freedom of Bell and McCaffrey (2002). Audits get
-the variance of two-phase sampling for stratification, with Satterthwaite's degrees of freedom.
+Audits get the variance of two-phase sampling for stratification, with Satterthwaite's degrees of
+freedom.
 """
 
 from dataclasses import dataclass, replace
@@ -17,9 +17,12 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtr, stdtrit
 
 from tiebreak.arrays import Bools, Floats, Ints
+from tiebreak.tables.design.units import Units
+from tiebreak.tables.design.units import sum_by as sum_by
+from tiebreak.tables.luck import LUCK
 
-CREDIBLE = 3.1
-"""The z beyond which a table is taken to have a fault: one sound table in 1,000 gets there."""
+CREDIBLE = float(-ndtri(LUCK))
+"""The z beyond which a table is taken to have a fault."""
 ROUNDING = 1e-11
 """Results closer than this are the same."""
 UNSEEN = 0.5
@@ -197,13 +200,13 @@ class Sample:
         return float((sum_by(self.case, self._share) ** 2).sum())
 
     @cached_property
-    def _units(self) -> "_Units":
+    def _units(self) -> Units:
         if self.cluster is None and self.stratum is None:
             cases = 1 / self._typical_share
-            return _Units(self.case, cases / max(cases - 1, 1), max(cases - 1, 1))
+            return Units(self.case, cases / max(cases - 1, 1), max(cases - 1, 1))
         assert self._unit is not None
         centred_by = np.zeros(len(self.weight), np.int64) if self.fixed is None else self.fixed
-        return _Units.of_clusters(self._unit, self._share, centred_by)
+        return Units.of_clusters(self._unit, self._share, centred_by)
 
 
 def either_way(
@@ -216,41 +219,6 @@ def either_way(
         return sample.mean(differences, cautious)
     worst, best = (np.where(unverified, side * abs(differences), differences) for side in (-1, 1))
     return Bounds(sample.mean(worst, cautious), sample.mean(best, cautious))
-
-
-class _Units(NamedTuple):
-    """Independent groups of entries. Centring shrinks their residuals, and `factor` undoes that."""
-
-    unit: Ints | None
-    factor: Floats | float
-    freedom: float
-    unmeasured: float = 0
-    """The variance of a mean that rests on one cluster."""
-
-    @classmethod
-    def of_clusters(cls, cluster: Ints, weight: Floats, centred_by: Ints) -> "_Units":
-        """CR2, which is unbiased if the entries turn out to be independent and equally variable.
-
-        The clusters' residuals then have the covariance diag(own) + basis.T @ mixing @ basis.
-        """
-        classes = np.flatnonzero(np.bincount(centred_by, weight))
-        weights = np.where(centred_by == classes[:, None], weight, 0)
-        share = sum_by(cluster, weights / weights.sum(axis=1, keepdims=True))
-        squares = sum_by(cluster, weights**2)
-        own, basis, eye = squares.sum(axis=0), np.r_[share, squares], np.eye(len(classes))
-        mixing = np.block([[np.diag(squares.sum(axis=1)), -eye], [-eye, 0 * eye]])
-        lost = (mixing @ basis * basis).sum(axis=0)
-        measured = own + lost > 1e-9 * own
-        if not measured.any():
-            return cls(cluster, 0, 1, UNSEEN**2)
-        factor = np.divide(own, own + lost, out=np.zeros(len(own)), where=measured)
-        crossed = mixing @ (basis * factor @ basis.T)
-        square = factor**2 @ (own * (own + 2 * lost)) + np.trace(crossed @ crossed)
-        return cls(cluster, factor, max(own[measured].sum() ** 2 / square, 1))
-
-    def variance(self, residuals: Floats) -> float:
-        squares = (sum_by(self.unit, np.atleast_2d(residuals)) ** 2).mean(axis=0)
-        return float((self.factor * squares).sum()) + self.unmeasured
 
 
 class Gap(NamedTuple):
@@ -278,15 +246,7 @@ def gap(
     shuffled = contrast @ contrast * np.average(centred**2, weights=weight)
     z = abs(size) / np.sqrt(max(shuffled, residuals @ residuals))
     if cluster is not None:
-        units = _Units.of_clusters(cluster, abs(contrast), some.astype(np.int64))
+        units = Units.of_clusters(cluster, abs(contrast), some.astype(np.int64))
         error = max(np.sqrt(units.variance(residuals)), ROUNDING)
         z = min(z, -ndtri(stdtr(units.freedom, -abs(size) / error)))
     return Gap(size, float(np.copysign(z, size)))
-
-
-def sum_by(group: Ints | None, values: Floats, size: int = 0) -> Floats:
-    """Sums over the last axis within groups. Without groups, the values themselves."""
-    if group is None:
-        return values
-    sums = [np.bincount(group, row, size) for row in values.reshape(-1, len(group))]
-    return np.reshape(sums, (*values.shape[:-1], -1))

@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammaln
 
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.output.findings import Severity, finding
@@ -176,11 +177,18 @@ def _finished_runs(record: Record, stated: bool) -> _Fit | None:
 
 
 def _p_value(stopped: Bools, went_on: Bools) -> float:
-    """Fisher's test of whether a sign is commoner among the cases that went on."""
-    from scipy.stats import fisher_exact  # slow to import, and ordinary tables seldom get here
+    """Fisher's test of whether a sign is commoner among the cases that went on.
 
-    counts = np.array([[sign.sum(), (~sign).sum()] for sign in (went_on, stopped)])
-    return float(fisher_exact(counts, alternative="greater").pvalue)
+    It is summed here because importing scipy.stats takes longer than most evaluations.
+    """
+    signs, cases = stopped.sum() + went_on.sum(), len(stopped) + len(went_on)
+    as_many = np.arange(went_on.sum(), min(signs, len(went_on)) + 1)
+    ways = _log_choose(len(went_on), as_many) + _log_choose(len(stopped), signs - as_many)
+    return float(np.exp(ways - _log_choose(cases, signs)).sum())
+
+
+def _log_choose(n: int, k: Ints) -> Floats:
+    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
 
 
 def _early_answers_bring_later(record: Record) -> _Fit | None:
@@ -191,11 +199,11 @@ def _early_answers_bring_later(record: Record) -> _Fit | None:
         if not stopped.any():
             continue
         for log, (early, later), among in _signs(record, first):
-            if _brings_more(early, later, stopped & among, went_on & among, LUCK / 2 / first):
+            if _brings_more(early, later, stopped & among, went_on & among, LUCK / record.depth):
                 return _Fit(log)
         reached = stopped | went_on
         truth: Floats = np.where(counts.known, counts.truth, np.nan)[reached]
-        if picked_by_machine(went_on[reached], truth, counts.confidence[:, reached]):
+        if picked_by_machine(went_on[reached], truth, counts.confidence[:, reached], record.depth):
             return _Fit(Log(first))
     return None
 

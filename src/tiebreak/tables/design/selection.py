@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.special import ndtr
 
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.tables.design.inference import CREDIBLE, gap
+from tiebreak.tables.luck import LUCK
 from tiebreak.tables.scores import percentile
 
 NOTABLE = 0.3
@@ -24,14 +26,18 @@ def unlike(traits: Iterable[tuple[str, Floats]], some: Bools, cluster: Ints | No
     return None
 
 
-def picked_by_machine(some: Bools, truth: Floats, scores: Floats) -> bool:
-    """Whether scores tell `some` cases from the others by more than their classes explain."""
-    for trait in (trait for each in scores for trait in score_traits(each)):
+def picked_by_machine(some: Bools, truth: Floats, scores: Floats, tries: int = 1) -> bool:
+    """Whether scores tell `some` cases from the others by more than their classes explain.
+
+    `tries` is how often this is asked of one table.
+    """
+    traits = [trait for each in scores for trait in score_traits(each)]
+    for trait in traits:
         known = ~np.isnan(trait)
         label = np.nan_to_num(truth[known] + 1).astype(np.intp)
         class_means = np.bincount(label, trait[known]) / np.bincount(label).clip(1)
         size, z = gap(trait[known] - class_means[label], some[known])
-        if abs(size) > NOTABLE_RANKS and abs(z) > CREDIBLE + 1:  # asked at every turn of a log
+        if abs(size) > NOTABLE_RANKS and 2 * ndtr(-abs(z)) < LUCK / (tries * len(traits)):
             return True
     return False
 

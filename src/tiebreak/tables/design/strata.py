@@ -13,8 +13,8 @@ from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.tables.counts import UNKNOWN, Counts
 from tiebreak.tables.luck import LUCK
 
-_CUTS = 48
-_FEW = 5  # raters whose own answers are tried, and twice as many labels
+# How far the search goes. What is tried is allowed for, so these change no table's luck.
+_CUTS, _RATERS, _LABELS = 48, 5, 10
 
 
 class Trait(NamedTuple):
@@ -53,7 +53,7 @@ def traits(counts: Counts) -> Iterator[Trait]:
     verdicts = {"some rater": np.where(counts.disputed, UNKNOWN, counts.plurality)}
     verdicts["the raters' vote"] = counts.plurality
     everywhere = counts.by_rater(counts.decided) == np.count_nonzero(counts.answers)
-    for rater in np.flatnonzero(everywhere)[:_FEW]:
+    for rater in np.flatnonzero(everywhere)[:_RATERS]:
         name, theirs = repr(ratings.raters[rater]), ratings.rater == rater
         verdicts[name] = np.full(len(counts.truth), UNKNOWN)
         verdicts[name][ratings.case[theirs]] = ratings.decision[theirs]
@@ -67,7 +67,7 @@ def traits(counts: Counts) -> Iterator[Trait]:
         yield Trait("a share of positive answers", counts.share(counts.yeses), phrases)
     else:
         votes = np.bincount(ratings.decision[counts.decided])
-        for label in np.argsort(-votes, kind="stable")[: 2 * _FEW]:
+        for label in np.argsort(-votes, kind="stable")[:_LABELS]:
             share = counts.share(counts.count(ratings.decision == label))
             yield Trait(f"a share of {classes[label]!r} answers", share)
     for machine, name in enumerate(ratings.machines):
@@ -83,8 +83,10 @@ def _conflict(counts: Counts, machine: int, whose: str, verdict: Ints) -> Trait:
         seen = np.flatnonzero(counts.sampled & ~np.isnan(said))
         cuts, level = np.unique(np.r_[said[seen], -np.inf], return_inverse=True)
         lean = counts.known[seen] - counts.known[counts.sampled].mean()
-        if_no = (verdict[seen] == 1) * 1.0 - (verdict[seen] == 0)
-        said, tries = said > cuts[np.bincount(level[:-1], lean * if_no, 1).cumsum().argmax()], _CUTS
+        # As the cut passes a score, its verdict turns negative, and conflicts come or go.
+        new_conflict = (verdict[seen] == 1) * 1.0 - (verdict[seen] == 0)
+        best = np.bincount(level[:-1], lean * new_conflict, minlength=1).cumsum().argmax()
+        said, tries = said > cuts[best], _CUTS
     fact = _fact(
         verdict != said, f"on which {whose}", f"differed from {name!r}", f"agreed with {name!r}"
     )
@@ -133,7 +135,8 @@ def _best_range(values: Floats, checked: Bools, luck: float) -> _Range:
     def ratio(first: Ints, end: Ints) -> Floats:
         inside = cases[end] - cases[first], known[end] - known[first]
         outside = cases[-1] - inside[0], known[-1] - inside[1]
-        return 2 * (fit(*inside) + fit(*outside) - fit(cases[-1], known[-1]))
+        apart = log_likelihood(*inside) + log_likelihood(*outside)
+        return 2 * (apart - log_likelihood(cases[-1], known[-1]))
 
     cuts = np.arange(len(starts))  # a range up to the top is the rest of one from the bottom
     if len(cuts) > _CUTS:
@@ -149,8 +152,8 @@ def _best_range(values: Floats, checked: Bools, luck: float) -> _Range:
     return _Range(evidence, starts[first] if first else -np.inf, np.nextafter(starts[end], -np.inf))
 
 
-def fit(cases: Floats | Ints, checked: Floats | Ints) -> Floats:
-    """The log likelihood of so many being checked, at their own rate."""
+def log_likelihood(cases: Floats | Ints, checked: Floats | Ints) -> Floats:
+    """That of so many being checked, at their own rate."""
     rest = cases - checked
     return np.asarray(xlogy(checked, checked) + xlogy(rest, rest) - xlogy(cases, cases))
 

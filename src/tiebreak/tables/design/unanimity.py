@@ -14,6 +14,7 @@ from tiebreak.arrays import Bools, Floats
 from tiebreak.errors import option
 from tiebreak.output.findings import Finding, Severity, finding
 from tiebreak.tables.counts import Counts
+from tiebreak.tables.design.audits import Audit
 from tiebreak.tables.luck import LUCK
 
 JOINT_ERRORS_DUE = 3.0
@@ -40,7 +41,7 @@ class Unanimity(NamedTuple):
         return self._replace(agreed=self.agreed[cases], near_misses=self.near_misses[cases])
 
 
-def find_unanimity(counts: Counts, weight: Floats, is_group: bool) -> Unanimity | None:
+def find_unanimity(counts: Counts, audit: Audit, is_group: bool) -> Unanimity | None:
     """None if the raters are ever wrong together, or never nearly are.
 
     A group of a table that has passed this test must fail it by far more than luck.
@@ -49,6 +50,7 @@ def find_unanimity(counts: Counts, weight: Floats, is_group: bool) -> Unanimity 
         agreed = table.known & (table.answers > 1) & ~table.disputed
         if not agreed.any() or not table.right[agreed].all():
             return None
+    weight = audit.weight
     # Only cases with at most two right answers can tell, and a large table has few.
     telling = (weight > 0) & (counts.answers > 1) & (counts.right <= 2)
     hard, near_misses = counts.subset(telling), np.zeros(len(weight), bool)
@@ -60,7 +62,8 @@ def find_unanimity(counts: Counts, weight: Floats, is_group: bool) -> Unanimity 
     due = unanimous_at_least(hard, every, wrong, weight[telling], wrong_labels)
     due /= weight[agreed].mean()
     beyond_luck = bool(due > (-np.log(LUCK) if is_group else JOINT_ERRORS_DUE))
-    if beyond_luck or (near_misses.any() and not is_group):
+    # An audit shows by its blanks that no truths were filled in.
+    if beyond_luck or (near_misses.any() and not is_group and not audit.is_sampled):
         return Unanimity(agreed, near_misses, beyond_luck)
     return None
 
