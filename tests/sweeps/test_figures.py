@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
-from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
@@ -29,7 +29,7 @@ def mesh(ax):
 
 def lines(ax):
     """The vertices of each boundary: ties first, and then the limit of feasibility."""
-    return [c.get_paths()[0].vertices for c in ax.collections if isinstance(c, ContourSet)]
+    return [np.vstack(c.get_segments()) for c in ax.collections if isinstance(c, LineCollection)]
 
 
 def texts(figure):

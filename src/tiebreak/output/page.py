@@ -1,11 +1,11 @@
 """A report as data, and its rendering as one HTML file that needs nothing else."""
 
 import base64
-import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 200
 _PIXELS_PER_INCH, _SHOWN_PER_INCH = 170, 110
+_FIGURES = re.compile(r"([-+–\d.,%()→\s]|to|e[-+]|below all|above all)*")
+_LONG_TEXT = 30  # letters
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,31 @@ class Chart:
 
     @property
     def source(self) -> str:
-        image = io.BytesIO()
-        self.figure.savefig(image, format="png", dpi=_PIXELS_PER_INCH)
-        return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+        from tiebreak.output.style import fix_layout, rendered
+
+        fix_layout(self.figure, _PIXELS_PER_INCH)
+        image = rendered(self.figure, "png", dpi=_PIXELS_PER_INCH)
+        return "data:image/png;base64," + base64.b64encode(image).decode()
+
+
+class Column(NamedTuple):
+    heading: str
+    cells: list[str]
+
+    @property
+    def kind(self) -> str:
+        """Its class in the style sheet. Numbers never wrap, and long text gets room."""
+        if all(map(_FIGURES.fullmatch, self.cells)):
+            return "number"
+        return "long" if max(map(len, self.cells)) > _LONG_TEXT else "short"
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A table. A named index is shown, and `formats` holds a `str.format` pattern by column."""
+    """A table. A named index is shown, and `formats` holds a `str.format` pattern by column.
+
+    Of several levels in the index, the first is shown as headings over its rows.
+    """
 
     frame: pd.DataFrame
     caption: str
@@ -52,16 +71,28 @@ class Table:
         return max(len(self.frame) - MAX_ROWS, 0)
 
     @property
-    def columns(self) -> list[tuple[str, bool, list[str]]]:
-        """Each column's heading, whether it holds numbers, and its cells as text."""
+    def columns(self) -> list[Column]:
+        shown = self.frame.head(MAX_ROWS)
         return [
-            (
+            Column(
                 str(name).replace("_", " "),
-                pd.api.types.is_numeric_dtype(values),
                 [_shown(value, self.formats.get(str(name))) for value in values],
             )
-            for name, values in flat(self.frame.head(MAX_ROWS)).items()
+            for name, values in flat(shown.droplevel(0) if self._is_nested else shown).items()
         ]
+
+    @property
+    def parts(self) -> list[tuple[str, list[int]]]:
+        """Each heading, with the rows below it."""
+        rows = range(len(self.frame) - self.hidden)
+        if not self._is_nested:
+            return [("", list(rows))]
+        outer = self.frame.index.get_level_values(0)
+        return [(str(name), list(own)) for name, own in groupby(rows, outer.__getitem__)]
+
+    @property
+    def _is_nested(self) -> bool:
+        return self.frame.index.nlevels > 1
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import io
 import math
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, ParamSpec
 
@@ -19,6 +19,7 @@ import matplotlib as mpl
 from cycler import cycler
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from tiebreak.errors import InputError
@@ -35,6 +36,7 @@ PALETTE = [BLUE, ORANGE, GREEN, RED, SKY, PINK, GREY, YELLOW]
 STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": "medium",
+    "axes.titley": 1.0,  # or matplotlib measures every tick to place a title
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -45,6 +47,7 @@ STYLE: dict[Any, Any] = {
     "savefig.dpi": 200,
     "svg.hashsalt": "tiebreak",  # in place of random identifiers
 }
+_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 class StyledFigure(Figure):
@@ -91,7 +94,9 @@ def _our_settings() -> dict[Any, Any]:
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure of this size in inches, unless the user has set a size."""
     size = None if set_by_user("figure.figsize") else (width, height)
-    return StyledFigure(figsize=size, layout="constrained")
+    figure = StyledFigure(figsize=size, layout="constrained")
+    FigureCanvasAgg(figure)  # which remembers the sizes of texts from one use to the next
+    return figure
 
 
 def panel(ax: Axes | None, width: float, height: float) -> Axes:
@@ -144,7 +149,9 @@ def legend_size() -> str | None:
 
 def literal(text: object) -> str:
     """Users' text, without control characters, and safe from being read as `$mathematics$`."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", str(text)).replace("$", r"\$")
+    plain = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", str(text)).replace("$", r"\$")
+    # Legends leave out a label that starts with an underscore.
+    return f"\N{ZERO WIDTH SPACE}{plain}" if plain.startswith("_") else plain
 
 
 def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
@@ -166,10 +173,26 @@ def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
     write(path, rendered(figure, suffix))
 
 
-def rendered(figure: Figure, suffix: str, **options: Any) -> bytes:
+def fix_layout(figure: Figure, dpi: float | None = None) -> None:
+    """Lay a figure out for good, at the resolution of its image, by default that of `savefig`.
+
+    While a figure has a layout engine, even the one named "none", each file of it is drawn twice.
+    """
+    no_engine: dict[Any, Any] = {"figure.autolayout": False, "figure.constrained_layout.use": False}
+    with mpl.rc_context(_our_settings() | no_engine):
+        if (resolution := dpi or mpl.rcParams["savefig.dpi"]) != "figure":
+            figure.set_dpi(resolution)
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
+
+
+def rendered(
+    figure: Figure, suffix: str, metadata: Mapping[str, str] | None = None, dpi: int | None = None
+) -> bytes:
     """A figure's file, without the date that would make each one differ."""
     image = io.BytesIO()
-    undated: Any = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(suffix)
+    fields = {**_UNDATED.get(suffix, {}), **(metadata or {})}
     with mpl.rc_context(_our_settings()):
-        figure.savefig(image, format=suffix, **{"metadata": undated} | options)
+        figure.savefig(image, format=suffix, dpi=dpi, metadata=fields or None)
     return image.getvalue()

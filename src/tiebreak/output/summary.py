@@ -10,6 +10,7 @@ from tiebreak.errors import option
 
 SUMMARY_LINES, WIDTH = 30, 100
 LONGEST_NAME = 40
+_INDENT = "  "
 
 
 class Part(NamedTuple):
@@ -38,9 +39,14 @@ def where_the_rest_is(has_warnings: bool = False) -> str:
 
 
 def shortened(name: object, letters: int = LONGEST_NAME) -> str:
-    """A user's name for something, on one line of at most so many letters."""
-    text = " ".join(str(name).split())
-    return text if len(text) <= letters else f"{text[: letters - 1]}…"
+    """A name on one line of at most so many letters. Its end stays, since names differ there."""
+    text, tail = " ".join(str(name).split()), letters // 3
+    return text if len(text) <= letters else f"{text[: letters - tail - 1]}…{text[-tail:]}"
+
+
+def cut_off(value: float) -> str:
+    """A threshold in full, so that it can be typed, or nothing where a rule has none."""
+    return {"nan": "", "-inf": "below all", "inf": "above all"}.get(str(value), str(value))
 
 
 def paragraphs(sentences: Iterable[str]) -> str:
@@ -48,9 +54,19 @@ def paragraphs(sentences: Iterable[str]) -> str:
 
 
 def columns(frame: pd.DataFrame) -> str:
-    """A table of text: names to the left, figures to the right."""
-    width = max(len(str(name)) for name in (frame.index.name, *frame.index))
-    names = [f"{name:<{width}}" for name in frame.index]
-    padded = frame.map(" {}".format).rename(columns=" {}".format)
-    padded.insert(0, f"{frame.index.name:<{width}}", names)
-    return "\n".join(f"  {line}".rstrip() for line in padded.to_string(index=False).splitlines())
+    """A table of text: figures to the right, and to the left names, which wrap if they must."""
+    heading, *figures = _right_aligned(frame)
+    room = max(WIDTH - len(_INDENT) - len(heading), LONGEST_NAME)
+    rows = [(str(frame.index.name), heading)]
+    for name, numbers in zip(frame.index, figures, strict=True):
+        first, *rest = textwrap.wrap(str(name), room, subsequent_indent=_INDENT) or [""]
+        rows += [(first, numbers), *((line, "") for line in rest)]
+    width = max(len(name) for name, _ in rows)
+    return "\n".join(f"{_INDENT}{name:<{width}}{numbers}".rstrip() for name, numbers in rows)
+
+
+def _right_aligned(frame: pd.DataFrame) -> list[str]:
+    """A line of headings, and a line for each row."""
+    cells = [[str(name), *map(str, values)] for name, values in frame.items()]
+    aligned = [[cell.rjust(max(map(len, column)) + 2) for cell in column] for column in cells]
+    return ["".join(row) for row in zip(*aligned, strict=True)]

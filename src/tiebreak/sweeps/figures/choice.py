@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,8 +16,9 @@ from tiebreak.sweeps.figures.illustrations import agreement, groups, populations
 from tiebreak.sweeps.figures.lines import curves, roc, tradeoff
 from tiebreak.sweeps.figures.maps import difference, regions, similarity
 from tiebreak.sweeps.figures.outcomes import Compared, rule_names
+from tiebreak.sweeps.figures.panels import MANY_PANELS
 from tiebreak.sweeps.figures.reading import opened
-from tiebreak.sweeps.figures.space import natural_axes
+from tiebreak.sweeps.figures.space import natural_axes, swept
 
 _DRAWINGS: list[Callable[..., Figure]] = [
     regions,
@@ -73,8 +75,8 @@ def figure(
     name = options.pop("type", None) or _suited(ds, options)
     if name not in FIGURES:
         raise InputError(f"There is no figure of type {name!r}. {suggest(name, FIGURES)}")
-    for key in options.keys() - inspect.signature(FIGURES[name]).parameters.keys():
-        raise InputError(f"A figure of type {name!r} takes no {key!r}. Leave it out.")
+    if unknown := options.keys() - inspect.signature(FIGURES[name]).parameters.keys():
+        raise InputError(f"A figure of type {name!r} takes no {min(unknown)!r}. Leave it out.")
     return FIGURES[name](ds, **options)
 
 
@@ -84,9 +86,19 @@ def _given(**options: Any) -> dict[str, Any]:
 
 def _suited(ds: xr.Dataset, options: dict[str, Any]) -> str:
     axes = natural_axes(ds)
-    if axes == ["threshold"] and not options.keys() & {"measure", "y", "compare"}:
+    if not options.keys() & {"measure", "y", "compare"} and _traces_threshold(ds, options.get("x")):
         return "roc"
     is_map = "y" in options or (len(axes) > 1 and "rules" not in options)
     if not is_map or len(rule_names(ds)) == 1:
         return "curves"
-    return "similarity" if "spearman" in ds else "difference" if "measure" in options else "regions"
+    if "spearman" in ds:
+        return "similarity"
+    return "difference" if "measure" in options else "regions"
+
+
+def _traces_threshold(ds: xr.Dataset, x: str | None) -> bool:
+    """Whether the threshold is the main axis, and the others make few enough panels to read."""
+    main = x or next(iter(natural_axes(ds)), None)
+    if main != "threshold" or "threshold" not in ds.coords:
+        return False
+    return math.prod(ds.sizes[dim] for dim in swept(ds)) <= MANY_PANELS * ds["threshold"].size

@@ -104,7 +104,7 @@ def populations(ds: xr.Dataset, title: str | None = None, *, ax: Axes | None = N
     """
     ds = _expect(ds, ["alpha", "beta"])
     ax, p = panel(ax, 7, 7), np.linspace(0.002, 0.998, 120)
-    for (column, row), _ in np.ndenumerate(np.empty((ds.alpha.size, ds.beta.size))):
+    for column, row in np.ndindex(ds.alpha.size, ds.beta.size):
         a, b = ds.alpha[column].item(), ds.beta[row].item()
         scale = math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
         density = np.exp(scale + (a - 1) * np.log(p) + (b - 1) * np.log1p(-p))
@@ -128,6 +128,6 @@ def populations(ds: xr.Dataset, title: str | None = None, *, ax: Axes | None = N
 def _expect(ds: xr.Dataset, axes: list[str], *rules: str) -> xr.Dataset:
     ds = opened(ds)
     if swept(ds) != axes or not set(rules) <= set(rule_names(ds)):
-        with_rules = f", with the rules {', '.join(rules)}" * bool(rules)
+        with_rules = f", with the rules {', '.join(rules)}" if rules else ""
         raise InputError(f"This figure needs a sweep over just {' and '.join(axes)}{with_rules}.")
     return read(ds, {}, ["accuracy", "cost"])

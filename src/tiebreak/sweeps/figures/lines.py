@@ -68,7 +68,8 @@ def curves(
     usual = "From the formulas"
     if f"{measure}_se" in panels.ds:
         usual = "Points: simulated, ± 2 standard errors."
-        usual += " Lines: the formulas." * (is_path and _has_exact(panels.ds, measure))
+        if is_path and _has_exact(panels.ds, measure):
+            usual += " Lines: the formulas."
     if measure == "gain" and len(compared := outcomes.comparisons(ds)) == 1:
         usual = f"{compared[0].replace(' - ', ' minus ')}\n{usual}"
     return panels.finish(x, measure, title, usual)
@@ -88,7 +89,7 @@ def _curve(
         ds = ds.thin({space.dimension(ds, x): 1 + ds[x].size // MAX_MARKS})
     elif is_path:  # no formula: a dotted line only leads the eye
         ax.plot(ds[x], ds[measure], color=look["color"], linewidth=1, linestyle=":")
-    places = ds[x].to_numpy() if space.is_numeric(ds[x]) else [*map(literal, ds[x].to_numpy())]
+    places = space.positions(ds[x])
     error = 2 * ds[f"{measure}_se"] if is_simulated else None
     ax.errorbar(places, ds[measure], error, linestyle="", linewidth=0.8, markersize=3.5, **look)
 

@@ -133,12 +133,13 @@ def difference(
     x, y = space.choose_axes(ds, x, y)
     pair = outcomes.choose_pair(ds, compare)
     measure = space.choose_measure(ds, measure, space.RULE_MEASURES)
-    panels = Panels(ds, (x, y), [measure, "accuracy_exact"][: 1 + (measure == "accuracy")], ax)
+    is_accuracy = measure == "accuracy"  # the one measure whose ties are drawn
+    panels = Panels(ds, (x, y), [measure, "accuracy_exact"] if is_accuracy else [measure], ax)
     values = outcomes.difference_of(panels.ds, measure, pair)
     painting.heat_map(
         panels, x, y, values, painting.diverging(values.to_numpy()), f"Difference in {measure}"
     )
-    painting.draw_boundaries(panels, x, y, [pair] * (measure == "accuracy"))
+    painting.draw_boundaries(panels, x, y, [pair] if is_accuracy else [])
     return panels.finish(x, y, title, f"{naming.label(ds, measure)}: {pair[0]} minus {pair[1]}")
 
 

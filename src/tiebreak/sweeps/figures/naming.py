@@ -60,7 +60,9 @@ def fixed(ds: xr.Dataset, typeset: bool = False) -> list[str]:
     settings = [setting(ds, name, typeset) for name in sorted(names, key=lambda n: n != "model")]
     if "model" in ds.attrs and "model" not in ds.coords and has_formulas(ds):
         settings.insert(0, f"{ds.attrs['model']} model")
-    return settings + ["κ on decisions"] * (ds.attrs.get("kappa_basis") == "decision")
+    if ds.attrs.get("kappa_basis") == "decision":
+        settings.append("κ on decisions")
+    return settings
 
 
 def source(ds: xr.Dataset) -> str:

@@ -7,6 +7,7 @@ from itertools import product
 from textwrap import fill
 
 import matplotlib as mpl
+import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -15,6 +16,7 @@ from matplotlib.ticker import AutoLocator, FixedLocator, LogLocator, NullLocator
 
 from tiebreak.errors import InputError
 from tiebreak.output.style import literal, new_figure, set_by_user
+from tiebreak.output.summary import shortened
 from tiebreak.sweeps.figures import naming
 from tiebreak.sweeps.figures.formulas import has_formulas
 from tiebreak.sweeps.figures.reading import left_out, read
@@ -30,7 +32,10 @@ from tiebreak.sweeps.figures.space import (
 # More than a page can show. A larger sweep is thinned evenly.
 MAX_ALONG_AXIS, MAX_POINTS, MAX_PANELS = 501, 10_000, 36
 FEW_PANELS, MANY_PANELS = 4, 16
-_FEW_TICKS = 7
+_SIDES = {1: 4.0, FEW_PANELS: 2.7, MANY_PANELS: 2.0, MAX_PANELS: 1.5}
+"""The width of a panel in inches, by the most panels that get it."""
+_MARGINS = 1.5  # inches, above and below the panels
+_MOST_COLUMNS, _FEW_TICKS, _LONGEST_TICK = 8, 7, 24
 
 
 class Panels:
@@ -59,13 +64,15 @@ class Panels:
             is_scatter = len(inner) < len(axes)
             cells |= thinning({dim: ds[name].size}, MAX_POINTS if is_scatter else MAX_ALONG_AXIS)
         self.has_formulas = has_formulas(ds)
-        self.ds = read(ds, cells, [*variables, *["accuracy"] * (not self.has_formulas)])
+        # Without formulas, a map's boundaries come from the stored accuracies.
+        self.ds = read(ds, cells, variables if self.has_formulas else [*variables, "accuracy"])
         for name in inner.values():
             if is_numeric(ds[name]) and not self.ds[name].to_index().is_monotonic_increasing:
                 self.ds = self.ds.sortby(name)
         self._settings = naming.fixed(ds, typeset=True)
         self._notes = [literal(cut) for cut in left_out(ds, self.ds)]
-        self._notes += ["not finished yet"] * bool(ds.attrs.get("unfinished"))
+        if ds.attrs.get("unfinished"):
+            self._notes.append("not finished yet")
         # The first dimension varies along a row.
         backwards = product(*(range(self.ds.sizes[dim]) for dim in reversed(self._outer)))
         self.places = [dict(zip(self._outer, place[::-1], strict=True)) for place in backwards]
@@ -83,7 +90,7 @@ class Panels:
 
     def _is_table(self) -> bool:
         """Whether the first of several parameters can have a column for each of its values."""
-        return len(self._outer) > 1 and self.ds.sizes[self._outer[0]] <= 8
+        return len(self._outer) > 1 and self.ds.sizes[self._outer[0]] <= _MOST_COLUMNS
 
     def _choose_columns(self) -> int:
         total = len(self.places)
@@ -94,16 +101,8 @@ class Panels:
     def _new_axes(self, aspect: float) -> list[Axes]:
         total, columns = len(self.places), self._columns
         rows = math.ceil(total / columns)
-        side = (
-            4.0
-            if total == 1
-            else 2.7
-            if total <= FEW_PANELS
-            else 2.0
-            if total <= MANY_PANELS
-            else 1.5
-        )
-        figure = new_figure(max(columns * side + 0.8, 4.8), rows * side * aspect + 1.5)
+        side = next(inches for most, inches in _SIDES.items() if total <= most)
+        figure = new_figure(max(columns * side + 0.8, 4.8), rows * side * aspect + _MARGINS)
         gap = 0.08 if total > 1 else 0.04  # keeps neighbours' tick labels apart
         figure.set_layout_engine(
             "compressed" if total <= FEW_PANELS else "constrained", w_pad=gap, h_pad=gap
@@ -114,13 +113,16 @@ class Panels:
     def scale(self, x: str, y: str | None = None) -> None:
         """Give the panels the scales that suit these parameters."""
         for which, name in {"x": x, "y": y}.items() if y else [("x", x)]:
-            is_log, is_whole = is_logarithmic(self.ds[name]), self.ds[name].dtype.kind == "i"
+            values = self.ds[name]
+            is_log, is_whole = is_logarithmic(values), values.dtype.kind == "i"
             for ax in self.axes:
                 axis = ax.xaxis if which == "x" else ax.yaxis
                 if is_log:
                     ax.set(**{f"{which}scale": "log"})
-                if is_log or (is_whole and self.ds[name].size <= _FEW_TICKS):
-                    _plain_ticks(axis, self.ds[name])
+                if not is_numeric(values):
+                    _named_ticks(axis, values)
+                elif is_log or values.size == 1 or (is_whole and values.size <= _FEW_TICKS):
+                    _plain_ticks(axis, values)
 
     def finish(self, x: str, y: str, title: str | None, usual: str) -> Figure:
         """Label the axes, the panels and the whole. `x` and `y` name what the axes show."""
@@ -144,8 +146,9 @@ class Panels:
 
     def _share_limits(self) -> None:
         """Matplotlib's own sharing takes time that grows as the square of the panels."""
-        if len(self.axes) > 1:
-            xs, ys = zip(*((ax.get_xlim(), ax.get_ylim()) for ax in self.axes), strict=True)
+        filled = [ax for ax in self.axes if np.isfinite(ax.dataLim.get_points()).all()]
+        if len(self.axes) > 1 and filled:  # a panel of infeasible cells has no limits of its own
+            xs, ys = zip(*((ax.get_xlim(), ax.get_ylim()) for ax in filled), strict=True)
             xlim, ylim = ((min(map(min, each)), max(map(max, each))) for each in (xs, ys))
             for ax in self.axes:
                 ax.set_xlim(xlim)
@@ -163,22 +166,23 @@ class Panels:
                 elif len(self.axes) > MANY_PANELS:
                     axis.set_visible(False)  # ticks are most of the time that a panel takes
                 else:
-                    axis.set_tick_params(label1On=False)
+                    axis.set_tick_params(labelbottom=False, labelleft=False)
 
     def _label_panels(self) -> None:
         """In a table of many panels, only the top row and the last column."""
         outer, columns = self._outer, self._columns
         is_table = len(self.axes) > FEW_PANELS and self._is_table()
         inches = self.figure.get_figwidth() / columns - 0.3
+        height = (self.figure.get_figheight() - _MARGINS) / math.ceil(len(self.axes) / columns)
         for i, (ax, panel) in enumerate(self if outer else ()):
             settings = [naming.setting(panel, self._name(dim), typeset=True) for dim in outer]
             if not is_table:
                 ax.set_title(_broken(settings, inches))
             if is_table and i < columns:
-                ax.set_title(settings[0])
+                ax.set_title(_broken(settings[:1], inches))
             if is_table and (i + 1) % columns == 0:
                 side = {"rotation": 270, "ha": "left", "va": "center", "ma": "center"}
-                ax.text(1.04, 0.5, _broken(settings[1:], inches), side, transform=ax.transAxes)
+                ax.text(1.04, 0.5, _broken(settings[1:], height), side, transform=ax.transAxes)
 
     def _name(self, dim: str) -> str:
         axes = along(self.ds, dim)
@@ -194,15 +198,23 @@ def _plain_ticks(axis: Axis, values: xr.DataArray) -> None:
     axis.set_major_formatter("{x:g}")
 
 
+def _named_ticks(axis: Axis, names: xr.DataArray) -> None:
+    """Categories stand at 0, 1, 2 and so on."""
+    labels = [literal(shortened(name, _LONGEST_TICK)) for name in names.to_numpy()]
+    is_slanted = axis is axis.axes.xaxis and sum(map(len, labels)) > _LONGEST_TICK
+    slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
+    axis.set_ticks(range(len(labels)), labels, **slant)
+
+
 def _broken(parts: Iterable[str], inches: float) -> str:
-    """A list on as many lines as this width needs, with no part split."""
+    """A list on as many lines as this width needs. Only a part that fills a line is split."""
     most, lines = _letters(inches), [""]
     for part in parts:
         joined = lines[-1] + part
         lacks_fonts = "$" in joined and max(joined) > "ω"  # mathematics has none for other scripts
         if lines[-1] and (lacks_fonts or len(re.sub(r"\$.*?\$", "xxx", joined)) > most):
             lines.append("")
-        lines[-1] += f"{part}, "
+        lines[-1] += f"{part if '$' in part else fill(part, most)}, "
     return "\n".join(line.rstrip() for line in lines).removesuffix(",")
 
 

@@ -8,35 +8,37 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import xarray as xr
+from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection, QuadMesh
 from matplotlib.figure import Figure
 
 from tiebreak.errors import InputError, option
 from tiebreak.output.files import NotOurs, check, expand, write
 from tiebreak.output.seals import is_sealed
-from tiebreak.output.style import rendered, save_figure, set_by_user
+from tiebreak.output.style import fix_layout, rendered, save_figure, set_by_user
 from tiebreak.output.terminal import note
 from tiebreak.sweeps.figures import choice
 from tiebreak.sweeps.figures.explorer import SUFFIXES, explore
 from tiebreak.sweeps.figures.outcomes import Compared
 from tiebreak.sweeps.figures.space import parameters, sweep, swept
 
-_EDITION = "1"  # raise it when figures change their look, so that stored PNGs are drawn again
+_EDITION = "2"  # raise it when figures change their look, so that stored ones are drawn again
+_NOTE_FIELDS = {"png": "Description", "svg": "Description", "pdf": "Subject"}
+"""Where the metadata of each format has room for a figure's fingerprint."""
 
 
 def publish(ds: xr.Dataset, target: Path) -> None:
-    """Draw a result beside its file, in each format."""
+    """Draw a result beside its file, in each format that does not show it already.
+
+    Files differ between versions of matplotlib, and people commit them.
+    """
     figure = choice.figure(ds)
     content = _fingerprint(figure, ds)
-    png = target.with_suffix(".png")
-    # Pixels differ between versions of matplotlib, and people commit their PNGs.
-    if png.is_file() and content.encode() in png.read_bytes():
-        figure.draw_without_rendering()
-    else:
-        write_or_keep(png, rendered(figure, "png", metadata={"Description": content}))
-    figure.set_layout_engine("none")  # it is laid out now
-    for suffix in "svg", "pdf":
-        write_or_keep(target.with_suffix(f".{suffix}"), rendered(figure, suffix))
+    for suffix, field in _NOTE_FIELDS.items():
+        path = target.with_suffix(f".{suffix}")
+        if not (path.is_file() and content.encode() in path.read_bytes()):
+            fix_layout(figure)
+            write_or_keep(path, rendered(figure, suffix, {field: content}))
 
 
 def write_or_keep(path: Path, content: bytes) -> None:
@@ -63,11 +65,11 @@ def _fingerprint(figure: Figure, ds: xr.Dataset) -> str:
     titles = [figure.get_suptitle(), *(ax.get_title() for ax in figure.axes)]
     words = [_EDITION, ds.attrs.get("figure", ""), *coordinates, *labels, *titles, *settings]
     digest = hashlib.sha256("\n".join(words).encode())
-    for ax in figure.axes:
+    for ax in filter(Axes.get_subplotspec, figure.axes):  # which leaves out a colour bar
         cells = [c for c in ax.collections if isinstance(c, QuadMesh | PathCollection)]
         shown: list[Any] = [each.get_array() for each in (*ax.images, *cells)]
         shown += [line.get_xydata() for line in ax.lines]
-        for values in shown if ax.get_label() != "<colorbar>" else ():
+        for values in shown:
             # The shift keeps rounding errors about zero from counting.
             numbers = np.ma.filled(np.ma.masked_invalid(values).astype(float), -9) + np.pi
             digest.update(numbers.astype("<f4").tobytes())
@@ -95,6 +97,7 @@ def plot_to(
         drawn = choice.figure(
             ds, type=type, x=x, y=y, compare=compare, measure=measure, title=title
         )
+        fix_layout(drawn)
         save_figure(drawn, path)
     elif type is None:
         explore(ds, x=x, y=y, compare=compare, measure=measure, title=title).save(path)

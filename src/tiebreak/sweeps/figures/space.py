@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import xarray as xr
 
+from tiebreak.arrays import Floats
 from tiebreak.errors import InputError, suggest
 from tiebreak.sweeps.kinds import KINDS
 
@@ -61,6 +62,11 @@ def along(ds: xr.Dataset, dim: str) -> list[str]:
 
 def dimension(ds: xr.Dataset, axis: str) -> str:
     return str(ds[axis].dims[0])
+
+
+def positions(values: xr.DataArray) -> Floats:
+    """Where a parameter's values stand on an axis: categories at 0, 1, 2 and so on."""
+    return np.asarray(values if is_numeric(values) else range(values.size), float)
 
 
 def varies(values: xr.DataArray) -> bool:
