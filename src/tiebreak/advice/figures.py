@@ -11,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from tiebreak.advice.results import ALWAYS, OPTION_NAMES, table_along
 from tiebreak.errors import InputError, suggest
+from tiebreak.output.charts import interval_rows, require_kind
 from tiebreak.output.style import (
     BLUE,
     GREEN,
@@ -93,7 +94,7 @@ def frontier(
         where="post",
         color="black",
         linewidth=0.8,
-        label="best for the effort",
+        label="best eligible for the effort",
     )
     options = list(_options(ds))
     ceiling = _HEADROOM * max(row["expected_cost"] for _, row, _ in options[:2])
@@ -161,23 +162,21 @@ def savings(ds: xr.Dataset, *, title: str | None = None, ax: Axes | None = None)
         >>> table = table.assign(ann=[0, 1, 0, 0] * 5, bob=[0, 1, 1, 1] * 5).rename_axis("case")
         >>> figure = tb.plot.advice.savings(tb.advise(tb.read_ratings(table), by="site", repeats=2))
     """
-    if ds.attrs.get("kind") != "advice" or "group" not in ds.dims:
+    require_kind(ds, "advice")
+    if "group" not in ds.dims:
         raise InputError("this figure is drawn from the result of advise with `by`.")
-    found, rows = ds.sel(estimate="cross_validated"), np.arange(ds.sizes["group"])
+    found = ds[["saving", "saving_low", "saving_high"]].sel(estimate="cross_validated", drop=True)
+    rows = found.to_dataframe()
     ax = panel(ax, 6.2, 0.8 + 0.2 * len(rows))
-    ax.hlines(rows, found["saving_low"], found["saving_high"], color=BLUE)
-    ax.plot(found["saving"], rows, "o", color=BLUE)
-    ax.axvline(0, color="black", linewidth=0.8)
-    ax.set_yticks(rows, [literal(shortened(name)) for name in ds["group"].values])
-    ax.set(xlabel="saving a case", ylim=(len(rows) - 0.5, -0.5))
+    interval_rows(ax, [shortened(name) for name in rows.index], rows.to_numpy().tolist())
+    ax.set_xlabel("saving a case")
     return finish(ax, title, "Saving by group")
 
 
 def _check(ds: xr.Dataset) -> None:
-    if ds.attrs.get("kind") != "advice":
-        raise InputError("this figure is drawn from the result of advise.")
+    require_kind(ds, "advice")
     if "group" in ds.dims:
-        first = ds["group"].values[0]
+        first = str(ds["group"].values[0])
         raise InputError(f"this figure shows one group. Choose it, as in ds.sel(group={first!r}).")
 
 
@@ -189,4 +188,4 @@ def _options(ds: xr.Dataset) -> Iterator[tuple[str, pd.Series, tuple[str, str, i
     for name, row in (
         options.drop(list(_MARKS), errors="ignore").nsmallest(1, "expected_cost").iterrows()
     ):
-        yield literal(f"always {str(name).removeprefix(ALWAYS)}"), row, _CONSTANT
+        yield literal(f"always {shortened(str(name).removeprefix(ALWAYS))}"), row, _CONSTANT

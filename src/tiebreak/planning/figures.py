@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 
+from tiebreak.output.charts import require_kind
 from tiebreak.output.style import GREY, finish, literal, panel, styled
 
 
@@ -24,6 +25,7 @@ def power_curves(ds: xr.Dataset, *, title: str | None = None, ax: Axes | None = 
         >>> import tiebreak as tb
         >>> figure = tb.plot.planning.power_curves(tb.plan(p_h=0.7, p_m=0.8, raters=3, seed=1))
     """
+    require_kind(ds, "plan")
     ax, wanted = panel(ax, 5.2, 3.6), ds.attrs["power"]
     ax.axhline(wanted, color=GREY, linewidth=0.8, linestyle="--")
     for raters in ds["raters"].values.tolist():

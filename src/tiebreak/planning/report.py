@@ -17,6 +17,7 @@ from tiebreak.output.summary import (
     where_the_rest_is,
 )
 
+_ANSWER, _SIZES, _DESIGNS, _NOTES = range(4)  # the order in which parts get room
 _METHOD = (
     "Power is the share of simulated studies in which the 95% interval that evaluate gives for the "
     "gain, at a threshold fixed beforehand, lies above zero. Raters do not see each other's "
@@ -44,12 +45,13 @@ def plan_report(ds: xr.Dataset, sizes_asked: bool = False, other_lines: int = 0)
         from tiebreak.planning.figures import power_curves
 
         caption = "The chance of showing the gain. Diamonds mark the cases that are needed."
-        table = [Table(_designs_in_words(designs), "What each design needs.")] * len(designs[:1])
         sections = [
             Section("Power by size", [Table(by_size, "The chance of showing the gain.")]),
             Section("Assumptions and method", [Bullets(notes), _METHOD]),
         ]
-        sheet: list[Block] = [*table, Chart(power_curves(ds), caption)]
+        sheet: list[Block] = [Chart(power_curves(ds), caption)]
+        if len(designs):
+            sheet.insert(0, Table(_designs_in_words(designs), "What each design needs."))
         return Page("How large must the study be?", lead, sections, sheet)
 
     tables = {"designs": designs, "power": power}
@@ -65,18 +67,22 @@ def _summary_and_details(
     other_lines: int,
 ) -> tuple[str, str]:
     """`other_lines` are those that the command prints beside the summary."""
-    by_size = Part(f"\nThe chance of showing the gain:\n{columns(_power_in_words(ds))}", 1)
-    parts = [Part(paragraphs(lead), 0)]
-    parts += [Part(f"\n{columns(_designs_in_words(designs))}", 2)] * (len(designs) > 1)
-    parts += [by_size] * sizes_asked
-    parts += [Part(f"\n{paragraphs(notes)}", 3)] * bool(notes)
+    by_size = Part(f"\nThe chance of showing the gain:\n{columns(_power_in_words(ds))}", _SIZES)
+    parts = [Part(paragraphs(lead), _ANSWER)]
+    if len(designs) > 1:
+        parts.append(Part(f"\n{columns(_designs_in_words(designs))}", _DESIGNS))
+    if sizes_asked:
+        parts.append(by_size)
+    if notes:
+        parts.append(Part(f"\n{paragraphs(notes)}", _NOTES))
     closing = ["", where_the_rest_is()]
     if len(designs):
         rule, baseline = (shlex.quote(ds.attrs[name]) for name in ("rule", "baseline"))
         compared = f"--rule {rule} --baseline {baseline}"
         closing += ["Next, run the study, and then:", f"  tiebreak evaluate RATINGS {compared}"]
     kept, left = fitting(parts, SUMMARY_LINES - other_lines - len(closing))
-    left += [by_size] * (not sizes_asked)
+    if not sizes_asked:
+        left.append(by_size)
     summary = "\n".join([*(part.text for part in kept), *closing])
     return summary, "\n".join(part.text for part in left).strip("\n")
 
@@ -88,4 +94,5 @@ def _designs_in_words(designs: pd.DataFrame) -> pd.DataFrame:
 
 def _power_in_words(ds: xr.Dataset) -> pd.DataFrame:
     frame = pd.DataFrame(ds["power"].to_pandas()).dropna(axis=1)
-    return frame.map("{:.0%}".format).rename(index="{:,}".format, columns="{} raters".format)
+    headings = ["1 rater" if raters == 1 else f"{raters} raters" for raters in frame]
+    return frame.map("{:.0%}".format).rename(index="{:,}".format).set_axis(headings, axis=1)

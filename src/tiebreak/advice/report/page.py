@@ -5,17 +5,20 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import xarray as xr
 
 from tiebreak.advice import figures
+from tiebreak.advice.findings import named
 from tiebreak.advice.report import tables, text
 from tiebreak.advice.results import table_along
 from tiebreak.output.findings import Finding, findings_of, texts
 from tiebreak.output.page import Block, Bullets, Chart, Diagram, Page, Section, Table
-from tiebreak.output.summary import Part, fitting
+from tiebreak.output.summary import Part, cut_off, fitting
 from tiebreak.rules import Rule
-from tiebreak.rules.wording import in_words, stages
-from tiebreak.tables.study.phrases import capital, term
+from tiebreak.rules.wording import stages
+from tiebreak.tables.study.phrases import capital
 
 TITLE = "Which rule should you use?"
 _CHEAPER = {
@@ -69,7 +72,9 @@ def _paragraph(sentences: str, rank: int) -> Part:
 
 
 def _rank(found: Finding) -> int:
-    """The verdict has said that something is cheaper, so other warnings come before the figures."""
+    """The verdict says that something is cheaper, but not that its costs were only assumed."""
+    if found.code == "costs_assumed":
+        return text.ANSWER
     return text.CAVEAT if found.code in _CHEAPER else text.rank(found)
 
 
@@ -124,11 +129,7 @@ def _of_groups(
         table = replace(table, caption=some)
         sections.append(Section("Every group", _table_and_chart(ds, groups)))
     sheet: list[Block] = [table, _diagram(str(rules.index[0]), commonest), chart]
-    caption = "The advised rules' rates in one group less those in another, with 95% intervals"
-    rates = {"tpr": "sensitivity", "fpr": "false-positive rate"}
-    differences = tables.group_differences(ds).rename(index=rates, level="rate")
-    formats = dict.fromkeys(["difference", "low", "high"], "{:+.1%}")
-    compared = Section("The groups compared", [Table(differences, caption, formats)])
+    compared = Section("The groups compared", [tables.differences_in_words(ds)])
     appendix = [
         Section(
             f"{by}: {name}",
@@ -163,27 +164,22 @@ def _accuracy(ds: xr.Dataset) -> Section:
 
 
 def _every_rule(ds: xr.Dataset) -> Section:
-    rules = table_along(ds, "rule").sort_values("expected_cost")
-    names = {"accuracy": "accuracy", "tpr": "sensitivity", "fpr": "specificity"}
-    names = {column: term(ds, measure) for column, measure in names.items()}
-    shown = rules.drop(columns=["backed", "flipped"], errors="ignore").dropna(axis=1, how="all")
-    if "fpr" in shown:
-        shown["fpr"] = 1 - shown["fpr"]
-    cuts = [name for name in ("threshold", "low", "high") if name in shown]
-    shown[cuts] = shown[cuts].map(_cut)
-    shown = shown.rename(columns=names | {"cost": "humans"}).reset_index()
-    shown.insert(0, "in words", shown["rule"].map(in_words))
-    flipped = " Thresholds are of flipped (negated) scores." * bool(
-        "flipped" in rules and rules["flipped"].any()
-    )
-    caption = f"The cheapest first{_optimistic(ds)}.{flipped}"
-    return Section(
-        "Every rule searched", [Table(shown, caption, dict.fromkeys(names.values(), "{:.1%}"))]
-    )
-
-
-def _cut(value: float) -> str:
-    return {"nan": "–", "-inf": "below all", "inf": "above all"}.get(str(value), str(value))
+    """With only the columns that tell rules apart, or it would be wider than a printed page."""
+    rules = table_along(ds, "rule").sort_values("expected_cost").dropna(axis=1, how="all")
+    table = pd.DataFrame({"rule": [named(rule) for rule in rules.index]}, rules.index)
+    table = table.join(tables.performance(ds, rules, rules["expected_cost"].head(1)))
+    if "spend" in rules and not np.allclose(rules["spend"], ds["look_cost"].item() * rules["cost"]):
+        table["spend"] = rules["spend"]
+    for cut in rules.columns.intersection(["threshold", "low", "high"]):
+        table[cut] = rules[cut].map(cut_off)
+    if "machine" in rules and len({*rules["machine"]} - {""}) > 1:
+        table["machine"] = rules["machine"]
+    if not rules["eligible"].all():
+        table["eligible"] = rules["eligible"].astype(bool)
+    caption = f"The cheapest first{_optimistic(ds)}."
+    if "flipped" in rules and rules["flipped"].any():
+        caption += " Thresholds are of flipped (negated) scores."
+    return Section("Every rule searched", [Table(table.reset_index(drop=True), caption)])
 
 
 def _optimistic(ds: xr.Dataset) -> str:

@@ -38,19 +38,26 @@ def option_name(option: str) -> str:
     return OPTION_NAMES.get(option, f"always {option.removeprefix(ALWAYS)}")
 
 
-def options(ds: xr.Dataset) -> Table:
-    rows = shown_options(ds)
-    costs = rows["expected_cost"]
+def performance(ds: xr.Dataset, rows: pd.DataFrame, usual: "pd.Series[float]") -> pd.DataFrame:
+    """How options or rules do, as text. Costs get the digits that the `usual` ones need."""
     columns = {
-        "expected cost": costs.map(_aligned(costs[["advised", "current"]])),
+        "expected cost": rows["expected_cost"].map(_aligned(usual)),
         term(ds, "accuracy"): rows["accuracy"].map("{:.1%}".format),
     }
     if "tpr" in rows:
         columns[term(ds, "sensitivity")] = rows["tpr"].map("{:.1%}".format)
         columns[term(ds, "specificity")] = (1 - rows["fpr"]).map("{:z.1%}".format)
     columns["humans"] = rows["cost"].map("{:.2f}".format)
-    measured = ", cross-validated with the choice of rule and threshold" * ("estimate" in ds.dims)
-    return Table(pd.DataFrame(columns).rename(index=option_name), f"Per case{measured}")
+    return pd.DataFrame(columns)
+
+
+def options(ds: xr.Dataset) -> Table:
+    rows = shown_options(ds)
+    table = performance(ds, rows, rows["expected_cost"][["advised", "current"]])
+    caption = "Per case"
+    if "estimate" in ds.dims:
+        caption += ", cross-validated with the choice of rule and threshold"
+    return Table(table.rename(index=option_name), caption)
 
 
 def options_in_words(ds: xr.Dataset) -> list[str]:
@@ -128,3 +135,15 @@ def group_differences(ds: xr.Dataset) -> pd.DataFrame:
     frame = ds[names].to_dataframe(["group", "other_group", "rate"])
     frame = frame[frame.index.get_level_values(0) < frame.index.get_level_values(1)]
     return frame.set_axis(["difference", "low", "high"], axis=1)
+
+
+def differences_in_words(ds: xr.Dataset) -> Table:
+    """A row for each pair of groups, and a column for each rate."""
+    frame = group_differences(ds).dropna()
+    points = pd.Series([Interval(*row).points for row in frame.to_numpy()], frame.index, str)
+    names = {"accuracy": "accuracy", "tpr": "sensitivity", "fpr": "false-positive rate"}
+    table = points.unstack("rate").filter(list(names)).rename(columns=names)
+    caption = (
+        "The advised rules' rates in one group less those in another, in points with 95% intervals"
+    )
+    return Table(table.rename_axis(["group", "less"]), caption)

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 
 from tiebreak.errors import InputError, option, suggest
 from tiebreak.evaluation.figures.panels import has_machine, panels
+from tiebreak.output.charts import require_kind
 from tiebreak.output.style import BLUE, GREY, styled
 from tiebreak.sweeps.exact import exact
 from tiebreak.sweeps.figures.maps import legend_handles, regions
@@ -43,16 +44,14 @@ def rater_kappas(
         >>> figure = tb.plot.evaluation.rater_kappas(tb.evaluate(tb.read_ratings(table)))
     """
     bases = _chosen("basis", basis or ("correctness" if ax else None), _BASES)
+    require_kind(ds, "evaluation")
     known = [each for each in bases if ds["kappa_hh"].sel(basis=each).notnull().any()]
     draws = [partial(_kappas, basis=each) for each in known]
-    return panels(
-        ds,
-        *draws,
-        size=(4.6, 3.4),
-        title=title,
-        ax=ax,
-        needs=lambda one: bool(one["kappa_hh"].notnull().any()),
-    )
+    return panels(ds, *draws, size=(4.6, 3.4), title=title, ax=ax, needs=_has_kappas)
+
+
+def _has_kappas(ds: xr.Dataset) -> bool:
+    return bool(ds["kappa_hh"].notnull().any())
 
 
 def _chosen(setting: str, given: str | None, choices: Collection[str]) -> Collection[str]:
@@ -101,28 +100,15 @@ def placement(
         >>> table = tb.draw_decisions(p_h=0.7, p_m=0.8, trials=200, seed=1)
         >>> figure = tb.plot.evaluation.placement(tb.evaluate(tb.read_ratings(table)))
     """
+    fits = _chosen("fit", fit or ("pooled" if ax else None), _FITS)
+    draws = [partial(_place, fit=each) for each in fits]
+    return panels(ds, *draws, size=(4.2, 3.6), title=title, ax=ax, needs=_is_placed)
 
-    def placed(one: xr.Dataset) -> bool:
-        fitted = has_machine(one) and "fit" in one.dims
-        return fitted and bool(
-            one[["fitted_kappa_hh", "fitted_kappa_hm"]]
-            .sel(fit="pooled")
-            .to_dataarray()
-            .notnull()
-            .all()
-        )
 
-    return panels(
-        ds,
-        *(
-            partial(_place, fit=each)
-            for each in _chosen("fit", fit or ("pooled" if ax else None), _FITS)
-        ),
-        size=(4.2, 3.6),
-        title=title,
-        ax=ax,
-        needs=placed,
-    )
+def _is_placed(ds: xr.Dataset) -> bool:
+    if not (has_machine(ds) and "fit" in ds.dims):
+        return False
+    return bool((ds["fitted_kappa_hh"] + ds["fitted_kappa_hm"]).sel(fit="pooled").notnull().all())
 
 
 def _place(ax: Axes, ds: xr.Dataset, fit: str) -> None:
@@ -139,14 +125,5 @@ def _place(ax: Axes, ds: xr.Dataset, fit: str) -> None:
         if isinstance(key, Patch) and key.get_facecolor() in seen:
             ax.fill([], [], facecolor=key.get_facecolor(), edgecolor=GREY, label=key.get_label())
     ax.set(xlabel="human accuracy", ylabel="machine accuracy")
-    ax.plot(
-        p_h,
-        p_m,
-        "o",
-        color="white",
-        markeredgecolor="black",
-        markersize=7,
-        clip_on=False,
-        label="This data",
-    )
+    ax.plot(p_h, p_m, "wo", markeredgecolor="black", markersize=7, clip_on=False, label="This data")
     ax.set_title(f"{_FITS[fit]}\n{_HH} = {kappa_hh:.2f}, {_HM} = {kappa_hm:.2f}")

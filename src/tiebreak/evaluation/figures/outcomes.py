@@ -1,23 +1,34 @@
 """Figures for a reader who is no statistician, and for teams that the paper does not cover."""
 
-from collections.abc import Mapping
+from functools import partial
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from tiebreak.arrays import Floats
 from tiebreak.evaluation.counts import changes, counts
-from tiebreak.evaluation.figures.panels import NothingToDraw, groups_of, measure, panels
+from tiebreak.evaluation.figures.panels import (
+    NothingToDraw,
+    brief,
+    groups_of,
+    label_right,
+    measure,
+    panels,
+)
 from tiebreak.evaluation.groups import rivals
-from tiebreak.output.style import BLUE, GREY, ORANGE, RED, SKY, finish, literal, panel, styled
+from tiebreak.output.charts import interval_rows, require_kind
+from tiebreak.output.style import ORANGE, SKY, finish, literal, panel, styled
 from tiebreak.output.summary import shortened
 from tiebreak.rules.wording import in_words
-from tiebreak.tables.study.phrases import Interval, capital
+from tiebreak.tables.study.phrases import capital
 
-MAX_ROWS, MAX_CLASSES = 24, 20
+MAX_ROWS, MAX_ROWS_A_GROUP, MAX_CLASSES = 24, 10, 20
 _ERRORS = {"missed": ORANGE, "false alarms": SKY, "wrong": ORANGE}
 
 
@@ -42,22 +53,24 @@ def errors(ds: xr.Dataset, *, title: str | None = None, ax: Axes | None = None) 
 
     def draw(ax: Axes, one: xr.Dataset) -> None:
         table = counts(one, _compared(one))
+        kinds = table.filter(list(_ERRORS))
         rows, total = np.arange(len(table)), np.zeros(len(table))
-        for name in (name for name in _ERRORS if name in table):
-            bars = ax.barh(rows, table[name], 0.6, total, color=_ERRORS[name])
-            bars.set_label(name if "missed" in table else "_only")
-            total = total + table[name].to_numpy()
-        ax.bar_label(bars, [f"{each:z,.0f}" for each in total], padding=3)
+        for name, count in kinds.items():
+            bars = ax.barh(rows, count, 0.6, total, color=_ERRORS[str(name)])
+            bars.set_label(name if kinds.shape[1] > 1 else None)
+            total = total + count.to_numpy()
+        # The sheet's table rounds each kind, and a reader adds those up.
+        ax.bar_label(bars, [f"{each:z,.0f}" for each in kinds.round().sum(axis=1)], padding=3)
         ax.set_yticks(rows, [_in_words(one, name) for name in table.index])
         ax.set(ylim=(len(table) - 0.5, -0.5), xmargin=0.13)
-        ax.set_xlabel(
-            f"{'errors' if measure(one) == 'accuracy' else 'disagreements'} in 1,000 cases"
-        )
-        looks = ax.secondary_yaxis("right")
-        looks.set_yticks(rows, [f"{each:z,.0f}" for each in table["looks"]])
-        looks.set_ylabel("human looks")
+        ax.set_xlabel(f"{_errors_called(one)} in 1,000 cases")
+        label_right(ax, "human looks", [f"{each:z,.0f}" for each in table["looks"]])
 
     return panels(ds, draw, size=(7, 2.2), title=title, ax=ax)
+
+
+def _errors_called(ds: xr.Dataset) -> str:
+    return "errors" if measure(ds) == "accuracy" else "disagreements"
 
 
 def _compared(ds: xr.Dataset) -> list[str]:
@@ -68,7 +81,8 @@ def _compared(ds: xr.Dataset) -> list[str]:
 
 def _in_words(ds: xr.Dataset, name: str) -> str:
     listed = ds["rule_words"].values[ds["rule"].values == name] if "rule_words" in ds else []
-    return fill(literal(capital(str(listed[0]) if len(listed) else in_words(name))), 38)
+    words = capital(str(listed[0]) if len(listed) else in_words(name))
+    return literal(fill(words, 38, max_lines=3, placeholder="…"))
 
 
 @styled
@@ -90,18 +104,20 @@ def group_gains(ds: xr.Dataset, *, title: str | None = None, ax: Axes | None = N
         >>> figure = tb.plot.evaluation.group_gains(ds)
     """
     groups = groups_of(ds)
-    saved = {
-        name: Interval(-more.value, -more.high, -more.low)
+    added = {
+        name: changes(one)["wrong"]
         for name, one in groups.items()
-        if one["subject"] != one["baseline"] and (more := changes(one)["wrong"])
+        if one["subject"] != one["baseline"]
     }
-    if not saved:
+    if not added:
         raise NothingToDraw("no group has a rule to compare with its baseline.")
-    ax = panel(ax, 7, 0.9 + 0.22 * min(len(saved), MAX_ROWS))
-    usual = _intervals(ax, saved)
-    what = "errors" if measure(next(iter(groups.values()))) == "accuracy" else "disagreements"
+    names = list(added)[:MAX_ROWS]
+    ax = panel(ax, 7, 0.9 + 0.22 * len(names))
+    gains = [(-value, -high, -low) for value, low, high in map(added.__getitem__, names)]
+    interval_rows(ax, [shortened(name) for name in names], gains)
+    what = _errors_called(next(iter(groups.values())))
     ax.set_xlabel(f"← more {what}      change in 1,000 cases      fewer {what} →")
-    return finish(ax, title, usual)
+    return finish(ax, title, _some("first", len(names), len(added)))
 
 
 @styled
@@ -122,30 +138,25 @@ def assignments(ds: xr.Dataset, *, title: str | None = None, ax: Axes | None = N
         >>> ds = tb.evaluate(tb.read_ratings(table))
         >>> figure = tb.plot.evaluation.assignments(ds)
     """
+    require_kind(ds, "evaluation")
+    most = MAX_ROWS_A_GROUP if "group" in ds.dims else MAX_ROWS
 
     def draw(ax: Axes, one: xr.Dataset) -> None:
-        names = one.sortby(-one["assignment_gain"])["assignment"].values
-        gains = {name: Interval.of(one, "assignment_gain", assignment=name) for name in names}
-        ax.set_title(_intervals(ax, {n: Interval(*np.multiply(100, g)) for n, g in gains.items()}))
-        ax.set_xlabel(f"gain over the baseline, in points of {measure(one)}")
+        gains = 100 * one[[f"assignment_gain{end}" for end in ("", "_low", "_high")]].to_dataframe()
+        best = gains.sort_values("assignment_gain", ascending=False, kind="stable").head(most)
+        interval_rows(ax, [brief(name) for name in best.index], best.to_numpy().tolist())
+        ax.set_title(_some("best", len(best), len(gains)))
+        ax.set_xlabel(f"gain in points of {measure(one)}")
 
-    height = 0.6 + 0.22 * min(ds.sizes.get("assignment", 0), MAX_ROWS)
+    height = 0.8 + 0.22 * min(ds.sizes.get("assignment", 0), most)
     return panels(
         ds, draw, size=(5.8, height), title=title, ax=ax, needs=lambda one: "assignment" in one.dims
     )
 
 
-def _intervals(ax: Axes, gains: Mapping[str, Interval]) -> str:
-    """A row for each gain, grey where it is within noise. Returns a title if some are left out."""
-    shown = list(gains.items())[:MAX_ROWS]
-    for row, (_, gain) in enumerate(shown):
-        colour = BLUE if gain.low > 0 else RED if gain.high < 0 else GREY
-        ax.plot([gain.low, gain.high], [row, row], color=colour)
-        ax.plot(gain.value, row, "o", color=colour)
-    ax.axvline(0, color="black", linewidth=0.8)
-    ax.set_yticks(range(len(shown)), [literal(shortened(name)) for name, _ in shown])
-    ax.set_ylim(len(shown) - 0.5, -0.5)
-    return f"The first {len(shown)} of {len(gains)}" * (len(shown) < len(gains))
+def _some(which: str, shown: int, total: int) -> str:
+    """A title, if rows are left out."""
+    return f"The {which} {shown} of {total}" if shown < total else ""
 
 
 @styled
@@ -166,30 +177,38 @@ def confusion(ds: xr.Dataset, *, title: str | None = None, ax: Axes | None = Non
         >>> ds = tb.evaluate(tb.read_ratings(table))
         >>> figure = tb.plot.evaluation.confusion(ds)
     """
-
-    def draw(ax: Axes, one: xr.Dataset) -> None:
-        cases = one["confusion"].sel(rule=one["subject"].item()).transpose("label", "decision")
-        shares = cases / cases.sum("decision").where(cases.sum("decision") > 0)
-        wrong = cases.where(cases["label"] != cases["decision"]).sum("decision")
-        kept = cases["label"].values[np.sort((-wrong.values).argsort(kind="stable")[:MAX_CLASSES])]
-        shares = shares.sel(label=kept, decision=kept)
-        tiles = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-        names = [literal(shortened(name, 24)) for name in kept]
-        ax.set_xticks(range(len(kept)), names, rotation=45, ha="right", rotation_mode="anchor")
-        ax.set_yticks(range(len(kept)), names)
-        ax.set(
-            xlabel="decision", ylabel="true class" if measure(one) == "accuracy" else "consensus"
-        )
-        ax.figure.colorbar(tiles, ax=ax, label="share of the class", format=PercentFormatter(1))
-        for (row, column), share in np.ndenumerate(shares.values) if len(kept) <= 10 else ():
-            if share >= 0.005:
-                colour = "white" if share > 0.55 else "black"
-                ax.text(
-                    column, row, f"{share:.0%}", ha="center", va="center", size="small", c=colour
-                )
-        if len(kept) < cases.sizes["label"]:
-            ax.set_title(f"The {len(kept)} of {cases.sizes['label']} classes with most errors")
-
+    require_kind(ds, "evaluation")
+    draw = partial(_confusion, most=MAX_ROWS_A_GROUP if "group" in ds.dims else MAX_CLASSES)
     return panels(
-        ds, draw, size=(5.6, 4.2), title=title, ax=ax, needs=lambda one: "confusion" in one
+        ds, draw, size=(5.8, 4.8), title=title, ax=ax, needs=lambda one: "confusion" in one
     )
+
+
+def _confusion(ax: Axes, ds: xr.Dataset, most: int) -> None:
+    cases = ds["confusion"].sel(rule=ds["subject"].item()).transpose("label", "decision")
+    shares = cases / cases.sum("decision").where(cases.sum("decision") > 0)
+    wrong = cases.where(cases["label"] != cases["decision"]).sum("decision")
+    kept = cases["label"].values[np.sort((-wrong.values).argsort(kind="stable")[:most])]
+    shares = shares.sel(label=kept, decision=kept)
+    # On a plain scale the diagonal would be all that shows.
+    tiles = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1))
+    names = [literal(shortened(name, 22)) for name in kept]
+    ax.set_xticks(range(len(kept)), names, rotation=0 if len("".join(names)) < 30 else 90)
+    ax.set_yticks(range(len(kept)), names)
+    ax.set(xlabel="decision", ylabel="true class" if measure(ds) == "accuracy" else "consensus")
+    scale: dict[str, Any] = {
+        "ticks": [0, 0.05, 0.2, 0.5, 1],
+        "format": PercentFormatter(1, decimals=0),
+    }
+    ax.figure.colorbar(tiles, ax=ax, label="share of the class", shrink=0.8, **scale)
+    if len(kept) <= most // 2:
+        _write_shares(ax, shares.values)
+    if len(kept) < cases.sizes["label"]:
+        ax.set_title(f"The {len(kept)} of {cases.sizes['label']} classes with most errors")
+
+
+def _write_shares(ax: Axes, shares: Floats) -> None:
+    for (row, column), share in np.ndenumerate(shares):
+        if share >= 0.005:
+            colour = "white" if share > 0.35 else "black"
+            ax.text(column, row, f"{share:.0%}", ha="center", va="center", size="small", c=colour)

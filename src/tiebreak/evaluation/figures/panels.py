@@ -1,6 +1,7 @@
 """What the figures of an evaluation share: a panel for each group, and a look for each rule."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
 
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 
 from tiebreak.errors import InputError
 from tiebreak.evaluation.groups import each_group
+from tiebreak.output.charts import require_kind
 from tiebreak.output.style import (
     BLUE,
     GREEN,
@@ -29,7 +31,10 @@ from tiebreak.output.summary import shortened
 from tiebreak.rules import NAMED, Rule
 from tiebreak.rules.catalogue import is_human_majority
 
-MAX_PANELS = 12
+MAX_GROUPS = 12
+MAX_PANEL_HEIGHT = 3.4  # inches, where there are several
+_LONGEST_RULE = 32
+HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "linestyle": "none"}
 _LOOKS = {
     NAMED["hct"]: (BLUE, "o"),
     NAMED["majority"]: (RED, "^"),
@@ -67,6 +72,28 @@ def measure(ds: xr.Dataset) -> str:
     return "agreement" if ds["reference"] == "consensus" else "accuracy"
 
 
+def brief(rule: str) -> str:
+    """A rule's code for an axis. Where it is long, each role keeps a share of the room."""
+    if len(rule) <= _LONGEST_RULE:
+        return rule
+    roles = rule.split("+")
+    letters = max(_LONGEST_RULE // len(roles), 12)
+    return "+".join(shortened(role, letters) for role in roles)
+
+
+def label_right(ax: Axes, heading: str, labels: Sequence[str]) -> None:
+    """A column of figures beside the rows. A second axis would take longer than all the rest."""
+    for row, label in enumerate(labels):
+        ax.annotate(
+            label, (1, row), (5, 0), ("axes fraction", "data"), "offset points", va="center"
+        )
+    letters = max(map(len, labels))
+    beside: dict[str, Any] = {"rotation": 90, "ha": "left", "va": "center"}
+    ax.annotate(
+        heading, (1, 0.5), (1.2 + 0.62 * letters, 0), "axes fraction", "offset fontsize", **beside
+    )
+
+
 def has_machine(ds: xr.Dataset) -> bool:
     return "threshold" in ds.dims
 
@@ -96,7 +123,7 @@ def panels(
 ) -> Figure:
     """Each drawing for each group that has what it `needs`, above one legend."""
     groups = [(name, one) for name, one in groups_of(ds).items() if needs(one)]
-    cells = list(product(groups[:MAX_PANELS], draws))
+    cells = list(product(groups[:MAX_GROUPS], draws))
     if not cells:
         raise NothingToDraw(
             "this result lacks the rules or the machine scores that the figure shows."
@@ -113,29 +140,35 @@ def panels(
             "`ax` holds one panel, and this figure has one for each group. "
             f"Select one first, as in ds.sel(group={groups[0][0]!r})."
         )
-    down = -(-len(cells) // 2)
-    figure = new_figure(8.4, min(size[1], 3.4) * down + 0.4)
+    down = math.ceil(len(cells) / 2)
+    figure = new_figure(8.4, min(size[1], MAX_PANEL_HEIGHT) * down + 0.4)
+    figure.set_layout_engine("constrained", h_pad=0.08)
     entries: dict[str, Artist] = {}
     for place, ((name, one), draw) in enumerate(cells, 1):
         ax = figure.add_subplot(down, 2, place)
         draw(ax, one)
-        ax.set_title(_heading(name, ax), wrap=True)
+        ax.set_title(_heading(name, ax), {"x": 1, "ha": "right"} if _is_narrow(ax) else {})
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
         legend_below(figure, list(entries.values()), list(entries))
-    cut = f"The first {MAX_PANELS} of {len(groups)} groups" if len(groups) > MAX_PANELS else ""
+    cut = f"The first {MAX_GROUPS} of {len(groups)} groups" if len(groups) > MAX_GROUPS else ""
     if heading := cut if title is None else literal(title):
         figure.suptitle(heading, wrap=True)
     return figure
 
 
 def groups_of(ds: xr.Dataset) -> dict[str, xr.Dataset]:
-    if not isinstance(ds, xr.Dataset) or ds.attrs.get("kind") != "evaluation":
-        raise InputError("this figure is drawn from the result of evaluate.")
+    require_kind(ds, "evaluation")
     is_selected = "group" in ds.coords and "group" not in ds.dims  # and so still padded
     return each_group(ds.expand_dims("group") if is_selected else ds)
 
 
+def _is_narrow(ax: Axes) -> bool:
+    """Whether long names of rows leave so little width that a centred title would be cut off."""
+    rows = ax.get_yticklabels() if ax.yaxis_inverted() else []
+    return any(len(name.get_text()) > _LONGEST_RULE // 2 for name in rows)
+
+
 def _heading(group: str, ax: Axes) -> str:
-    return ": ".join(filter(None, [literal(shortened(group)), ax.get_title()]))
+    return "\n".join(filter(None, [literal(shortened(group)), ax.get_title()]))

@@ -1,6 +1,7 @@
 """What the threshold does: Figs. 4 and S7, and accuracy along it."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -10,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from tiebreak.evaluation.figures.panels import (
     asks_machine,
+    brief,
     has_machine,
     has_scores,
     has_two_classes,
@@ -22,6 +24,14 @@ from tiebreak.output.style import GREEN, GREY, literal, styled
 from tiebreak.rules import Rule
 
 _MOST_THRESHOLDS = 1000
+_ONE_POINT: dict[str, Any] = {
+    "linestyle": "none",
+    "markersize": 7,
+    "markeredgecolor": "white",
+    "markeredgewidth": 0.6,
+    "zorder": 4,
+}
+_RING: dict[str, Any] = {"fillstyle": "none", "markersize": 9, "zorder": 5}
 
 
 @styled
@@ -71,66 +81,29 @@ def error_rates_near_tree(
 
 
 def _roc(ax: Axes, ds: xr.Dataset, close: bool) -> None:
-    curves = _thinned(ds)
+    curves = _thinned(ds)[["fpr", "tpr", "cost"]]
     for name in main_rules(ds):
-        rule, curve, tuned = Rule.parse(name), curves.sel(rule=name), ds.sel(rule=name)
+        curve, label = curves.sel(rule=name), literal(brief(name))
+        tuned = [ds[rate].sel(rule=name).item() for rate in ("tuned_fpr", "tuned_tpr")]
+        asks_humans = Rule.parse(name).humans > 0
         if not (has_scores(ds) and asks_machine(ds, name)):
-            ax.plot(
-                tuned["tuned_fpr"],
-                tuned["tuned_tpr"],
-                linestyle="none",
-                markersize=7,
-                markeredgecolor="white",
-                markeredgewidth=0.6,
-                zorder=4,
-                label=literal(name),
-                **look(name),
-            )
-        elif rule.humans and name == ds["subject"]:
-            dots = ax.scatter(
-                curve["fpr"],
-                curve["tpr"],
-                c=curve["cost"],
-                s=12,
-                cmap="viridis",
-                linewidths=0,
-                zorder=3,
-                label=literal(f"{name}, by threshold"),
-            )
+            ax.plot(*tuned, label=label, **_ONE_POINT, **look(name))
+        elif asks_humans and name == ds["subject"]:
+            dots = ax.scatter(curve["fpr"], curve["tpr"], 12, curve["cost"], linewidths=0, zorder=3)
+            dots.set_label(f"{label}, by threshold")
             ax.figure.colorbar(dots, ax=ax, label="humans a case", shrink=0.8)
-            ax.plot(
-                tuned["tuned_fpr"],
-                tuned["tuned_tpr"],
-                "o",
-                color="black",
-                fillstyle="none",
-                markersize=9,
-                zorder=5,
-                label="its best threshold",
-            )
-        elif rule.humans or not close:
-            ax.plot(
-                curve["fpr"],
-                curve["tpr"],
-                color=look(name)["color"],
-                linewidth=1,
-                label=literal(name),
-            )
+            ax.plot(*tuned, "ko", label="its best threshold", **_RING)
+        elif asks_humans or not close:
+            ax.plot(curve["fpr"], curve["tpr"], c=look(name)["color"], linewidth=1, label=label)
     ax.set(xlabel="false positive rate", ylabel="true positive rate")
     if not close:
         ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=0.8)
         ax.set(xlim=(-0.02, 1), ylim=(0, 1.02))
     elif ds["baseline"].item() in ds["rule"]:
         baseline = ds.sel(rule=ds["baseline"].item())
+        fpr, tpr = float(baseline["tuned_fpr"]), float(baseline["tuned_tpr"])
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
-        ax.fill_between(
-            [-1, float(baseline["tuned_fpr"])],
-            float(baseline["tuned_tpr"]),
-            2,
-            color=GREEN,
-            alpha=0.12,
-            linewidth=0,
-        )
+        ax.fill_between([-1, fpr], tpr, 2, color=GREEN, alpha=0.12, linewidth=0)
 
 
 @styled
@@ -157,19 +130,14 @@ def threshold_curves(ds: xr.Dataset, *, title: str | None = None, ax: Axes | Non
         for name in main_rules(one):
             if asks_machine(one, name) or name == one["baseline"]:
                 accuracy = curves["accuracy"].sel(rule=name)
-                alone = "o" if accuracy.count() == 1 else ""
-                ax.step(
-                    curves["threshold"],
-                    accuracy,
-                    alone + "-",
-                    where="post",
-                    color=look(name)["color"],
-                    label=literal(name),
-                )
+                line = "o-" if accuracy.count() == 1 else "-"
+                style = {"c": look(name)["color"], "label": literal(brief(name))}
+                ax.step(curves["threshold"], accuracy, line, where="post", **style)
         if np.isfinite(best := float(one["best_threshold"])):
             ax.axvline(best, color="black", linestyle="--", linewidth=0.8, label="best threshold")
         is_flipped = "machine_flipped" in one and bool(one["machine_flipped"].any())
-        ax.set(xlabel="threshold" + " on the negated scores" * is_flipped, ylabel=measure(one))
+        ax.set_xlabel("threshold on the negated scores" if is_flipped else "threshold")
+        ax.set_ylabel(measure(one))
         ax.yaxis.set_major_formatter(PercentFormatter(1))
 
     return panels(ds, draw, size=(5.8, 3), title=title, ax=ax, needs=has_machine)

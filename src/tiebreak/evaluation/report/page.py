@@ -1,18 +1,20 @@
 """report.html for `evaluate`: one sheet with the answer, its grounds, and the paper's figures."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
-from tiebreak.evaluation import figures as plots
-from tiebreak.evaluation.figures.panels import NothingToDraw
+from tiebreak.evaluation.figures import agents, outcomes, rivals, rules, thresholds
+from tiebreak.evaluation.figures.panels import MAX_GROUPS, NothingToDraw
 from tiebreak.evaluation.groups import each_group
 from tiebreak.evaluation.report import prose, sheet, tables
 from tiebreak.output.page import Block, Bullets, Chart, Page, Section, Table
 
+_PANELS_A_PAGE = 6
 _METHOD = (
     "Each rule is worked out exactly over all ordered draws of distinct raters, averaged within "
     "and then across cases. Thresholds are chosen on four fifths of the cases and scored on the "
@@ -31,25 +33,27 @@ _TERMS = [
     "differences, within ±1 point, that are too small to matter.",
 ]
 _CAPTIONS: dict[Callable[[xr.Dataset], Figure], str] = {
-    plots.assignments: "Each line is a 95% interval. One that crosses zero is within noise.",
-    plots.confusion: "What the proposed rule decides for each class. The diagonal is right.",
-    plots.rule_accuracy: "Fig. 3. Each rule with its 95% interval, and the humans that it asks.",
-    plots.error_rates: "Fig. 4. True against false positive rate, in sample. Up and to the left is "
-    "better.",
-    plots.contrasts: "Fig. S3. Differences with 95% intervals. Within the band, ±1 point, a "
+    outcomes.assignments: "The gain over the baseline with these raters in the rule's places, in "
+    "the order asked. M is the machine. A 95% interval that crosses zero is within noise.",
+    outcomes.confusion: "What the proposed rule decides for each class. The diagonal is right.",
+    rules.rule_accuracy: "Fig. 3. Each rule with its 95% interval, and the humans that it asks.",
+    thresholds.error_rates: "Fig. 4. True against false positive rate, in sample. Up and to the "
+    "left is better.",
+    rivals.contrasts: "Fig. S3. Differences with 95% intervals. Within the band, ±1 point, a "
     "difference is too small to matter.",
-    plots.crowd_sizes: "Fig. S4. Majorities of more and more humans, and what both models predict.",
-    plots.rater_kappas: "Fig. S5. One dot a rater. The paper's κ is on decisions; the models' κ is "
-    "on being right.",
-    plots.placement: "Fig. S6. The data's place on the opinion-leader model's map, by κ on being "
+    rivals.crowd_sizes: "Fig. S4. Majorities of more and more humans, and what both models "
+    "predict.",
+    agents.rater_kappas: "Fig. S5. One dot a rater. The paper's κ is on decisions; the models' κ "
+    "is on being right.",
+    agents.placement: "Fig. S6. The data's place on the opinion-leader model's map, by κ on being "
     "right, and in the paper's variant by κ on decisions.",
-    plots.error_rates_near_tree: "Fig. S7. Error rates close up. In the shaded corner a rule makes "
-    "fewer errors of both kinds than the baseline.",
-    plots.at_lowest_cost: "Fig. S8. Each rule, in sample, at the threshold with which the tree "
+    thresholds.error_rates_near_tree: "Fig. S7. Error rates close up. In the shaded corner a rule "
+    "makes fewer errors of both kinds than the baseline.",
+    rules.at_lowest_cost: "Fig. S8. Each rule, in sample, at the threshold with which the tree "
     "asks the fewest humans.",
-    plots.at_best_auc: "Fig. S9. Single-point AUC, in sample, at the threshold that gives the tree "
+    rules.at_best_auc: "Fig. S9. Single-point AUC, in sample, at the threshold that gives the tree "
     "its highest.",
-    plots.threshold_curves: "Every threshold, in sample. Where the top is flat, the exact "
+    thresholds.threshold_curves: "Every threshold, in sample. Where the top is flat, the exact "
     "threshold matters little.",
 }
 
@@ -72,12 +76,20 @@ class _Parts:
         frame = pd.concat(frames, names=["group"]) if "group" in self.ds.dims else frames[""]
         return [Table(frame, caption)]
 
-    def chart(self, draw: Callable[[xr.Dataset], Figure]) -> list[Block]:
-        """The figure, if this result can fill it."""
-        try:
-            return [Chart(draw(self.ds), _CAPTIONS[draw])]
-        except NothingToDraw:
-            return []
+    def chart(self, draw: Callable[[xr.Dataset], Figure], panels_a_group: int = 1) -> list[Block]:
+        """The figure, if this result can fill it. Many groups get one for each printed page."""
+        caption, parts = _CAPTIONS[draw], [self.ds]
+        if "group" in self.ds.dims:
+            count, step = len(self.groups), _PANELS_A_PAGE // panels_a_group
+            starts = range(0, min(count, MAX_GROUPS), step)
+            parts = [self.ds.isel(group=slice(start, start + step)) for start in starts]
+            if count > MAX_GROUPS:
+                caption += f" The first {MAX_GROUPS} of {count} groups are drawn."
+        charts: list[Block] = []
+        for part in parts:
+            with suppress(NothingToDraw):
+                charts.append(Chart(draw(part), caption))
+        return charts
 
 
 def evaluation_page(ds: xr.Dataset, reading: Sequence[str], between: Sequence[str]) -> Page:
@@ -112,22 +124,22 @@ def _of_groups(parts: _Parts, between: Sequence[str]) -> dict[str, list[Block]]:
 
 
 def _details(parts: _Parts) -> dict[str, list[Block]]:
-    names = (prose.rule_in_words(g, n) for g in parts.groups.values() for n in g["rule"].values)
+    meanings = (text for one in parts.groups.values() for text in prose.rules_explained(one))
     return {
         "Who stands where": [
-            *parts.chart(plots.assignments),
+            *parts.chart(outcomes.assignments),
             *parts.table(
                 lambda one: tables.assignments_in_words(one).head(10), "The best, up to ten."
             ),
         ],
         "Class by class": [
-            *parts.chart(plots.confusion),
+            *parts.chart(outcomes.confusion),
             *parts.table(tables.recall_in_words, "The share found, in the classes found least."),
         ],
         "How each rule does": [
-            Bullets(list(dict.fromkeys(names))),
+            Bullets(list(dict.fromkeys(meanings))),
             *parts.table(
-                tables.rules_in_words, "Cross-validated, with the best threshold on all cases."
+                tables.rules_in_words, "Cross-validated. A threshold is the best on all cases."
             ),
             *parts.table(
                 tables.contrasts_in_words, "Cross-validated, in points, with 95% intervals."
@@ -147,21 +159,21 @@ def _appendix(parts: _Parts) -> dict[str, list[Block]]:
     return {
         **of_groups,
         "The paper's terms": [Bullets(_TERMS)],
-        "Accuracy and effort": [*chart(plots.rule_accuracy), *said(prose.posterior)],
-        "Trading one error for the other": chart(plots.error_rates),
-        "How sure the gain is": chart(plots.contrasts),
-        "Larger majorities": chart(plots.crowd_sizes),
-        "How alike the agents are": [*chart(plots.rater_kappas), *said(prose.kappas)],
+        "Accuracy and effort": [*chart(rules.rule_accuracy), *said(prose.posterior)],
+        "Trading one error for the other": chart(thresholds.error_rates),
+        "How sure the gain is": chart(rivals.contrasts),
+        "Larger majorities": chart(rivals.crowd_sizes),
+        "How alike the agents are": [*chart(agents.rater_kappas, 2), *said(prose.kappas)],
         "What the models predict": [
-            *chart(plots.placement),
+            *chart(agents.placement, 2),
             *said(prose.placement),
             *table(both_fits, "Both models' predictions, beside what was observed in sample."),
             *table(tables.fits_in_words, "What the models were given."),
         ],
         "Other thresholds and objectives": [
-            *chart(plots.error_rates_near_tree),
-            *chart(plots.at_lowest_cost),
-            *chart(plots.at_best_auc),
-            *chart(plots.threshold_curves),
+            *chart(thresholds.error_rates_near_tree),
+            *chart(rules.at_lowest_cost),
+            *chart(rules.at_best_auc),
+            *chart(thresholds.threshold_curves),
         ],
     }

@@ -8,7 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from tiebreak.evaluation.groups import at_best_threshold, rule_named
-from tiebreak.output.findings import Finding, Severity, findings_between_groups, findings_of, texts
+from tiebreak.output.findings import Finding, Severity, findings_of, texts
+from tiebreak.output.summary import shortened
 from tiebreak.rules import Rule
 from tiebreak.rules.wording import in_words
 from tiebreak.tables.study.phrases import Interval, as_subject, term, with_code
@@ -43,9 +44,10 @@ def about(ds: xr.Dataset) -> list[str]:
     return texts(findings_of(ds), Severity.NOTE)
 
 
-def between_groups(ds: xr.Dataset) -> list[Finding]:
-    """The groups that were skipped, and those that differ."""
-    return findings_between_groups(ds)
+def rules_explained(ds: xr.Dataset) -> list[str]:
+    """What the name of each rule in a table stands for."""
+    listed = zip(ds["rule"].values, ds["rule_words"].values, strict=True)
+    return [f"{name}: {words}." for name, words in listed]
 
 
 def rule_in_words(ds: xr.Dataset, name: str) -> str:
@@ -87,7 +89,8 @@ def warnings_across(groups: Mapping[str, xr.Dataset]) -> list[str]:
     """The same for warnings, and for the findings that would change what a group does."""
     said = {name: texts(findings_of(ds), Severity.WARNING) for name, ds in groups.items()}
     for name, ds in groups.items():
-        said[name] += ["Who stands where matters."] * bool(found(ds, "assignments_differ"))
+        if found(ds, "assignments_differ"):
+            said[name].append("Who stands where matters.")
         if simpler := found(ds, "simpler_is_better"):
             said[name].append(f"{as_subject(simpler.numbers['rule'])} does better still.")
     return _with_groups(said)
@@ -102,8 +105,9 @@ def _with_groups(said: Mapping[str, list[str]]) -> list[str]:
     def listed(names: list[str]) -> str:
         if len(names) == len(said) > 1:
             return "In every group"
-        more = len(names) - _NAMES_SHOWN
-        return ", ".join(names[:_NAMES_SHOWN]) + f" and {more} more" * (more > 0)
+        comma = "; " if any("," in name for name in names) else ", "
+        shown, more = comma.join(map(shortened, names[:_NAMES_SHOWN])), len(names) - _NAMES_SHOWN
+        return f"{shown} and {more} more" if more > 0 else shown
 
     return [f"{listed(names)}: {sentence}" for sentence, names in holds_for.items()]
 

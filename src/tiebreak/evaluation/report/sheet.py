@@ -7,8 +7,8 @@ import pandas as pd
 import xarray as xr
 
 from tiebreak.errors import option
-from tiebreak.evaluation import figures
 from tiebreak.evaluation.counts import changes, counts
+from tiebreak.evaluation.figures.outcomes import errors, group_gains
 from tiebreak.evaluation.groups import each_group
 from tiebreak.evaluation.report import prose
 from tiebreak.evaluation.report.answers import UNTOLD, USELESS, Answer, answer, was_run
@@ -95,7 +95,10 @@ def blocks(ds: xr.Dataset) -> list[Block]:
     if "group" not in ds.dims:
         cut_offs = prose.found(ds, CUT_OFFS)
         how = f"{capital(named(rule))}. {cut_offs.text if cut_offs else ''}".strip()
-        bars = Chart(figures.errors(ds), "Shorter bars are better. The looks are at the right.")
+        bars = Chart(
+            errors(ds),
+            "Shorter bars are better. The human looks that each rule takes are at the right.",
+        )
         return [_one_table(ds), Diagram(stages(rule), how), bars]
     first = ds.isel(group=slice(MAX_GROUPS))
     is_shared = all(each["subject"] == one["subject"] for each in groups.values())
@@ -143,7 +146,7 @@ def _unsettled(ds: xr.Dataset) -> str:
 
 
 def _now_is_the_baseline() -> str:
-    return f"If you work in another way now, give that rule as {option('baseline').strip('`')}."
+    return f"If you work in another way now, give that rule as {option('baseline')}."
 
 
 def group_table(ds: xr.Dataset, total: int) -> Table:
@@ -163,4 +166,4 @@ def group_chart(ds: xr.Dataset) -> list[Block]:
     if not any(map(prose.compares, each_group(ds).values())):
         return []
     caption = "Each line is a 95% interval. One that crosses zero, in grey, is within noise."
-    return [Chart(figures.group_gains(ds), caption)]
+    return [Chart(group_gains(ds), caption)]

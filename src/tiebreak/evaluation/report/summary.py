@@ -1,7 +1,6 @@
 """The terminal summary, and the details that it has no room for."""
 
 import shlex
-import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +14,6 @@ from tiebreak.evaluation.report.answers import YES, answer
 from tiebreak.output.findings import Finding, Severity, findings_between_groups, findings_of
 from tiebreak.output.summary import (
     SUMMARY_LINES,
-    WIDTH,
     Part,
     columns,
     fitting,
@@ -75,7 +73,7 @@ def _about_one(ds: xr.Dataset) -> list[Part]:
     rules += [name for name in rivals(ds).values() if name in listed]
     rules += listed if ds["rules_named"] else []
     frame = tables.per_thousand(ds, list(dict.fromkeys(rules))[:_ROWS])
-    shown = [Part(f"\n{_narrowed(frame.rename_axis('In 1,000 cases'))}\n", TABLE)]
+    shown = [Part(f"\n{columns(frame.rename_axis('In 1,000 cases'))}\n", TABLE)]
     if who := prose.found(ds, "assignments_differ"):  # the other table is of their average
         frame = tables.assignments_in_words(ds.sel(assignment=who.numbers["assignments"]))
         best = frame.filter(regex="^(?!threshold)").iloc[:_ROWS].rename_axis("Who stands where")
@@ -96,7 +94,7 @@ def _about_groups(ds: xr.Dataset, groups: Mapping[str, xr.Dataset]) -> list[Part
         *([Part(paragraphs([promised]), ANSWER)] if kept else []),
         *(Part(paragraphs([text]), ANSWER) for text in prose.across_groups(groups)),
         *(Part(part.text, ANSWER) for part in between if part.rank != WARNING),
-        Part(f"\n{_narrowed(frame.iloc[:_GROUP_ROWS])}{more}", ANSWER),
+        Part(f"\n{columns(frame.iloc[:_GROUP_ROWS])}{more}", ANSWER),
     ]
 
 
@@ -106,25 +104,11 @@ def _part(found: Finding) -> Part:
     return Part(paragraphs([found.text]), rank)
 
 
-def _narrowed(frame: pd.DataFrame) -> str:
-    """A table within the terminal's width: a long name goes on over further lines."""
-    figures = len(columns(frame.set_axis(pd.Index([""] * len(frame), name=""))).split("\n")[0])
-    rows, names = [], []
-    for name, row in zip(frame.index, frame.to_numpy().tolist(), strict=True):
-        lines = textwrap.wrap(str(name), max(WIDTH - figures, 30), subsequent_indent="  ") or [""]
-        names += lines
-        rows += [row, *[[""] * len(row)] * (len(lines) - 1)]
-    return columns(pd.DataFrame(rows, pd.Index(names, name=frame.index.name), frame.columns))
-
-
 def _details(ds: xr.Dataset) -> list[str]:
-    names = [str(name) for name in ds["rule"].values]
     fitted = f"The {term(ds, 'accuracy')} in sample, and what two models of raters predict"
     return [
         _titled("Cross-validated", tables.rules_in_words(ds)),
-        paragraphs(
-            f"{name}: {words}." for name, words in zip(names, ds["rule_words"].values, strict=True)
-        ),
+        paragraphs(prose.rules_explained(ds)),
         _titled("Differences in points, with 95% intervals", tables.contrasts_in_words(ds)),
         *_team_tables(ds),
         _titled(fitted, tables.predictions_in_words(ds, ["pooled"])),

@@ -9,6 +9,7 @@ from tiebreak.evaluation.counts import counts
 from tiebreak.evaluation.groups import at_best_threshold, rivals
 from tiebreak.evaluation.report import frames
 from tiebreak.evaluation.report.prose import change, commonest_class, compares, rule_in_words
+from tiebreak.output.summary import cut_off
 from tiebreak.rules import Rule
 from tiebreak.tables.study.phrases import Interval, shown, term
 
@@ -61,8 +62,7 @@ def rules_in_words(ds: xr.Dataset) -> pd.DataFrame:
 
 
 def _cut_offs(values: xr.DataArray) -> list[str]:
-    beyond = {"-inf": "below all", "inf": "above all"}
-    return [beyond.get(text, text) for text in shown(values, "{!r}")]
+    return [cut_off(value) for value in values.values.tolist()]
 
 
 def assignments_in_words(ds: xr.Dataset) -> pd.DataFrame:
@@ -70,7 +70,8 @@ def assignments_in_words(ds: xr.Dataset) -> pd.DataFrame:
     if "assignment" not in ds.dims:
         return pd.DataFrame()
     ds = ds.sortby([-ds["assignment_gain"].round(10), ds["assignment_spend"]])
-    gains = [Interval.of(ds, "assignment_gain", assignment=n) for n in ds["assignment"].values]
+    ends = (ds[f"assignment_gain{end}"].values for end in ("", "_low", "_high"))
+    gains = map(Interval, *ends)
     table = {
         term(ds, "accuracy"): shown(ds["assignment_accuracy"], "{:.1%}"),
         "gain in points": [gain.points for gain in gains],
@@ -109,9 +110,9 @@ def _changes(ds: xr.Dataset, against: str) -> dict[str, str]:
 
 def contrasts_in_words(ds: xr.Dataset) -> pd.DataFrame:
     """The subject against each other rule, once each."""
-    rows = {rule: _changes(ds, role) for role, rule in rivals(ds).items()}
-    heading = f"{ds['subject'].item()} minus"
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(heading)
+    subject = ds["subject"].item()
+    rows = {f"{subject} minus {rule}": _changes(ds, role) for role, rule in rivals(ds).items()}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("rules")
 
 
 def groups_in_words(groups: Mapping[str, xr.Dataset]) -> pd.DataFrame:
