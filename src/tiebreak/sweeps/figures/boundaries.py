@@ -8,13 +8,15 @@ import xarray as xr
 from contourpy import contour_generator
 
 from tiebreak.arrays import Bools, Floats
-from tiebreak.sweeps.figures import formulas
+from tiebreak.sweeps.figures.formulas import Formulas
 from tiebreak.sweeps.figures.outcomes import Pair, lead
 from tiebreak.sweeps.figures.panels import Panels
-from tiebreak.sweeps.figures.space import dimension, parameters
+from tiebreak.sweeps.figures.space import dimension
 
 SAMPLES, MOST_ALONG_AXIS = 80_000, 160  # of the formulas, for all panels and for one axis
 HALVINGS = 5  # of a sample's width, to find where feasibility ends
+# Samples avoid the diagonal and the edges, where exact ties are common and slow to settle.
+_INSETS = (1e-5, 2.3e-5)
 
 Line = Floats
 """A row for each vertex, with its x and y."""
@@ -62,39 +64,38 @@ def _contour(xs: Any, ys: Any, values: Floats | Bools, level: float) -> list[Lin
     return list(lines)
 
 
+def _spread(size: int, count: int, inset: float) -> Floats:
+    return np.linspace(inset, 1 - inset, count) * (size - 1)
+
+
 class _Plane:
     """Panels of one model. Lines are found among the cells' places, and then given coordinates."""
 
     def __init__(
         self, ds: xr.Dataset, x: str, y: str, panels: list[dict[str, int]], side: int
     ) -> None:
-        self.ds, self.axes = ds, (x, y)
+        self.formulas, self.axes = Formulas(ds), (ds[x].to_numpy(), ds[y].to_numpy())
         self.dims = dimension(ds, x), dimension(ds, y)
         self.count = len(panels)
         self.panels = {
             dim: np.array([p[dim] for p in panels]) for dim in panels[0] if dim in ds.dims
         }
         self.is_whole = np.array([self._takes_whole_numbers(dim) for dim in self.dims])
-        # Samples avoid the diagonal and the edges, where exact ties are common and slow to settle.
+        sizes = [ds.sizes[dim] for dim in self.dims]
         self.samples = [
-            np.arange(size, dtype=float)
-            if whole
-            else np.linspace(inset, 1 - inset, side) * (size - 1)
-            for size, whole, inset in zip(
-                (ds.sizes[dim] for dim in self.dims), self.is_whole, (1e-5, 2.3e-5), strict=True
-            )
+            np.arange(size, dtype=float) if whole else _spread(size, side, inset)
+            for size, whole, inset in zip(sizes, self.is_whole, _INSETS, strict=True)
         ]
 
     def _takes_whole_numbers(self, dim: str) -> bool:
-        taken = set(formulas.names(self.ds)) & set(parameters(self.ds))
-        return any(dim in self.ds[n].dims and self.ds[n].dtype.kind != "f" for n in taken)
+        return any(dim in x.dims and x.dtype.kind != "f" for x in self.formulas.parameters.values())
 
     def boundaries(self, pairs: Sequence[Pair]) -> list[Boundaries]:
         places = {dim: xr.Variable("panel", at) for dim, at in self.panels.items()}
         places |= {
             d: xr.Variable(n, at) for d, n, at in zip(self.dims, "xy", self.samples, strict=True)
         }
-        exact = formulas.at(self.ds, places, pairs)
+        exact = self.formulas.at(places, pairs)
         xs, ys = self.samples
         sizes = {"panel": self.count, "y": ys.size, "x": xs.size}
         leads = [lead(exact, pair).variable.set_dims(sizes).to_numpy() for pair in pairs]
@@ -124,16 +125,15 @@ class _Plane:
             along = {dim: at[owner] for dim, at in self.panels.items()}
             along |= dict(zip(self.dims, middle.T, strict=True))
             places = {dim: xr.Variable("point", at) for dim, at in along.items()}
-            is_same = (formulas.at(self.ds, places, [])["feasible"].to_numpy() == side)[:, None]
+            is_same = (self.formulas.at(places)["feasible"].to_numpy() == side)[:, None]
             low, high = np.where(is_same, middle, low), np.where(is_same, high, middle)
         refined = iter(np.split((low + high) / 2, np.cumsum([len(line) for line in lines])))
         return [[next(refined) for _ in panel] for panel in rough]
 
     def _placed(self, lines: list[Line]) -> list[Line]:
-        axes = [self.ds[name].to_numpy() for name in self.axes]
         return [
             np.column_stack(
-                [np.interp(at, range(a.size), a) for at, a in zip(line.T, axes, strict=True)]
+                [np.interp(at, range(a.size), a) for at, a in zip(line.T, self.axes, strict=True)]
             )
             for line in lines
         ]

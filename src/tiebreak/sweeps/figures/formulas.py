@@ -44,18 +44,24 @@ def has_formulas(ds: xr.Dataset) -> bool:
     return not (abs(differences.to_numpy()) > 1e-6).any()
 
 
-def names(ds: xr.Dataset) -> list[str]:
-    """The parameters that the formulas take."""
-    return list(_config(ds).grid.values)
+class Formulas:
+    """Those of a result of one model."""
+
+    def __init__(self, ds: xr.Dataset) -> None:
+        self._config = Config.of(ds.isel(dict.fromkeys(swept(ds), 0)))
+        self.parameters = {name: ds[name].variable for name in self._config.grid.values}
+
+    def at(self, places: Places, pairs: "Sequence[Pair]" = ()) -> xr.Dataset:
+        """The exact values at these places, with the `gain` of each pair."""
+        values = {
+            name: xr.DataArray(_between(stored, places))
+            for name, stored in self.parameters.items()
+            if stored.ndim
+        }
+        return evaluate_formulas(self._config.changed(compare=pairs or None, **values), quiet=True)
 
 
-def at(ds: xr.Dataset, places: Places, pairs: "Sequence[Pair]") -> xr.Dataset:
-    """The formulas at these places of a result of one model, with the `gain` of each pair."""
-    values = {name: xr.DataArray(between(ds[name].variable, places)) for name in names(ds)}
-    return evaluate_formulas(_config(ds).changed(compare=pairs or None, **values), quiet=True)
-
-
-def between(values: xr.Variable, places: Places) -> xr.Variable:
+def _between(values: xr.Variable, places: Places) -> xr.Variable:
     """A coordinate at `places`, by linear interpolation."""
     neighbours = []
     for dim, size in values.sizes.items():
@@ -70,7 +76,3 @@ def between(values: xr.Variable, places: Places) -> xr.Variable:
     )
     assert isinstance(total, xr.Variable)
     return total.copy(data=np.clip(total.data, values.data.min(), values.data.max()))
-
-
-def _config(ds: xr.Dataset) -> Config:
-    return Config.of(ds.isel(dict.fromkeys(swept(ds), 0)))

@@ -3,7 +3,6 @@
 import xarray as xr
 
 from tiebreak.output.style import literal
-from tiebreak.sweeps.figures.formulas import has_formulas
 from tiebreak.sweeps.figures.outcomes import draws
 from tiebreak.sweeps.figures.space import is_numeric, parameters, varies
 
@@ -54,11 +53,11 @@ def setting(ds: xr.Dataset, name: str, typeset: bool = False) -> str:
     return literal(text) if typeset else text
 
 
-def fixed(ds: xr.Dataset, typeset: bool = False) -> list[str]:
-    """The model and the parameters that all cells share."""
+def fixed(ds: xr.Dataset, has_formulas: bool, typeset: bool = False) -> list[str]:
+    """The parameters that all cells share, and their model if all have the result's formulas."""
     names = [name for name in parameters(ds) if not varies(ds[name])]
     settings = [setting(ds, name, typeset) for name in sorted(names, key=lambda n: n != "model")]
-    if "model" in ds.attrs and "model" not in ds.coords and has_formulas(ds):
+    if "model" in ds.attrs and "model" not in ds.coords and has_formulas:
         settings.insert(0, f"{ds.attrs['model']} model")
     if ds.attrs.get("kappa_basis") == "decision":
         settings.append("κ on decisions")

@@ -69,7 +69,7 @@ class Panels:
         for name in inner.values():
             if is_numeric(ds[name]) and not self.ds[name].to_index().is_monotonic_increasing:
                 self.ds = self.ds.sortby(name)
-        self._settings = naming.fixed(ds, typeset=True)
+        self._settings = naming.fixed(ds, self.has_formulas, typeset=True)
         self._notes = [literal(cut) for cut in left_out(ds, self.ds)]
         if ds.attrs.get("unfinished"):
             self._notes.append("not finished yet")

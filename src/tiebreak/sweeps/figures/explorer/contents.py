@@ -17,6 +17,7 @@ import xarray as xr
 from tiebreak.models.regions import Region
 from tiebreak.output.style import PALETTE
 from tiebreak.sweeps.figures import naming, outcomes, reading, space
+from tiebreak.sweeps.figures.formulas import has_formulas
 from tiebreak.sweeps.figures.outcomes import Compared
 
 MAX_CELLS, MAX_IN_VIEW, MAX_ALONG_AXIS = 250_000, 201 * 201, 2001
@@ -61,7 +62,7 @@ def page_variables(
     usual = json.loads(ds.attrs.get("figure", "{}")).get("title", naming.subject(ds))
     return {
         "title": usual if title is None else title,
-        "settings": [*naming.fixed(whole), naming.source(shown)],
+        "settings": [*naming.fixed(whole, has_formulas(whole)), naming.source(shown)],
         "notes": [thinned] * bool(cut) + [naming.UNFINISHED] * bool(whole.attrs.get("unfinished")),
         "description": description,
         "numbers": base64.b64encode(packed).decode(),
