@@ -1,4 +1,5 @@
 import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ from matplotlib.figure import Figure
 from studies import arbitrate, study
 
 import tiebreak as tb
+from tiebreak.advice.report import advice_report
 from tiebreak.evaluation.counts import changes, counts
 from tiebreak.evaluation.figures.panels import NothingToDraw
-from tiebreak.evaluation.report import evaluation_report, sheet
+from tiebreak.evaluation.groups import each_group
+from tiebreak.evaluation.report import evaluation_report, sheet, tables
 from tiebreak.output.page import Page
 
 
@@ -68,6 +71,30 @@ def test_groups_share_one_printed_sheet_with_one_table_and_one_figure(visit, tmp
     assert "It depends on the group" in page[0][0] and "8 of 9 groups" in shown.inner_text("body")
     shown.evaluate("document.querySelectorAll('main, footer').forEach(part => part.remove())")
     assert len(re.findall(rb"/Type /Page\b", shown.pdf(format="Letter"))) == 1
+
+
+def test_groups_with_different_rules_say_which_each_row_compares():
+    drawn = tb.draw_decisions(p_h=0.7, p_m=0.8, trials=200, seed=1)
+    sites = {"a": tb.read_ratings(drawn), "b": tb.read_ratings(drawn.drop(columns="machine"))}
+    ds = tb.evaluate(sites, repeats=2)
+    assert ds.subject[0] != ds.subject[1]
+    for one in each_group(ds).values():
+        rows = tables.contrasts_in_words(one).index
+        assert len(rows) and all(row.startswith(f"{one.subject.item()} minus ") for row in rows)
+
+
+@pytest.mark.parametrize("feature", ["evaluation", "advice", "planning"])
+def test_a_figure_refuses_the_result_of_another_analysis(feature):
+    module = getattr(tb.plot, feature)
+    for name, wrong in product(module.__all__, [xr.Dataset(), "evaluate.nc"]):
+        with pytest.raises(tb.InputError, match="drawn from the result of"):
+            getattr(module, name)(wrong)
+
+
+def test_the_advice_sheet_says_that_costs_were_assumed_even_when_it_is_full():
+    page = advice_report(tb.advise(table(p_h=0.7, p_m=0.9, trials=600), repeats=2)).page()
+    assert "cheaper than the advice" in page.lead[0]
+    assert any(paragraph.startswith("This assumes") for paragraph in page.lead)
 
 
 def test_the_papers_figures_are_folded_away_in_its_order():

@@ -16,6 +16,7 @@ from tiebreak.cli.tables import deliver
 from tiebreak.output.csv import as_csv
 from tiebreak.output.page import Bullets, Chart, Page, Section, Table
 from tiebreak.output.report import Report
+from tiebreak.output.summary import WIDTH, columns, shortened
 
 HOSTILE = '<script>alert(1)</script>"><img src=x>'
 SCORES = pd.DataFrame(
@@ -49,6 +50,29 @@ def test_the_page_is_whole_in_a_browser_and_users_text_stays_text(tmp_path, brow
     assert text.count(HOSTILE) == 7
     assert "ann\t81.2%\t1,200" in text
     assert "50 more rows" in text
+
+
+def test_a_table_aligns_figures_and_heads_its_groups():
+    rows = pd.MultiIndex.from_tuples([("north", "a"), ("north", "b"), ("south", "a")])
+    cells = {"gain": ["+1.0 (-0.5 to +2.5)", "", "12%"], "why": ["1 of 2", "x" * 31, ""]}
+    table = Table(pd.DataFrame(cells, rows.set_names(["group", "rule"])), "")
+    assert table.parts == [("north", [0, 1]), ("south", [2])]
+    assert {column.heading: column.kind for column in table.columns} == {
+        "rule": "short",
+        "gain": "number",
+        "why": "long",
+    }
+
+
+def test_a_long_name_wraps_within_the_terminal_and_keeps_its_end():
+    names = [f"{'a long name ' * 12}{end}" for end in ("east", "west")]
+    lines = columns(pd.DataFrame({"n": ["1", "22"]}, pd.Index(names, name="site"))).splitlines()
+    assert max(map(len, lines)) <= WIDTH and " ".join(lines).split().count("name") == 24
+    assert len(lines[0]) == len(lines[1]) and lines[1].endswith("  1")
+    assert [(len(name), name[-4:]) for name in map(shortened, names)] == [
+        (40, "east"),
+        (40, "west"),
+    ]
 
 
 def test_json_is_strict():

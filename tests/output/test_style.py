@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 import tiebreak as tb
 from tiebreak.output.fonts import LAST_RESORT
-from tiebreak.output.style import finish, literal, panel, styled
+from tiebreak.output.style import finish, fix_layout, literal, panel, rendered, styled
 
 
 @styled
@@ -44,6 +44,25 @@ def test_a_legend_fits_a_narrow_figure():
     with mpl.rc_context({"figure.figsize": (3.3, 3.3)}):
         figure = bars([f"A rather long name, number {i}" for i in range(4)])
     assert figure.legends[0].get_window_extent().width <= figure.bbox.width
+
+
+def test_a_name_that_starts_with_an_underscore_is_in_the_legend():
+    assert [text.get_text()[-2:] for text in bars(["_a", "bc"]).legends[0].texts] == ["_a", "bc"]
+
+
+def test_a_fixed_layout_is_drawn_once_for_each_file_and_looks_the_same():
+    figure, draws = bars(), []
+    figure.canvas.mpl_connect("draw_event", draws.append)
+    with mpl.rc_context({"figure.constrained_layout.use": True}):
+        fix_layout(figure)
+        assert rendered(figure, "png") == rendered(bars(), "png")
+    assert len(draws) == 1
+
+
+@pytest.mark.parametrize("suffix", ["png", "svg", "pdf"])
+def test_saving_a_figure_twice_gives_the_same_file(suffix):
+    figure = bars()
+    assert rendered(figure, suffix) == rendered(figure, suffix)
 
 
 def test_a_notebook_gets_an_image():

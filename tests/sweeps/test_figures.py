@@ -141,10 +141,11 @@ def test_nothing_collides_or_is_cut_off(kappas, size):
     assert all(figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1) for box in boxes)
 
 
-def test_a_run_redraws_its_png_only_if_the_numbers_changed(tmp_path, capsys):
+def test_a_run_redraws_its_figures_only_if_the_numbers_changed(tmp_path, capsys):
     config = {"trials": 1000, "seed": 1, "grid": {"p_h": AXIS, "p_m": AXIS}}
     tb.run(config, tmp_path / "a.nc")
-    png, svg = tmp_path / "a.png", tmp_path / "a.svg"
+    png, svg, pdf = (tmp_path / f"a.{suffix}" for suffix in ("png", "svg", "pdf"))
+    write(pdf, pdf.read_bytes().replace(b"Matplotlib pdf", b"Some other pdf"))
     with Image.open(png) as image:  # the same figure, as another matplotlib might draw it
         other, notes = io.BytesIO(), PngInfo()
         notes.add_text("Description", image.info["Description"])
@@ -154,10 +155,10 @@ def test_a_run_redraws_its_png_only_if_the_numbers_changed(tmp_path, capsys):
     svg.write_text("my own")
     (tmp_path / "a.nc").unlink()
     tb.run(config, tmp_path / "a.nc")
-    assert png.read_bytes() == kept
+    assert png.read_bytes() == kept and b"Some other" in pdf.read_bytes()
     assert svg.read_text() == "my own" and "a.svg was kept" in capsys.readouterr().err
     tb.run(config | {"trials": 50_000}, tmp_path / "a.nc")
-    assert png.read_bytes() != kept
+    assert png.read_bytes() != kept and b"Some other" not in pdf.read_bytes()
 
 
 def test_unfinished_cells_are_not_called_infeasible():
@@ -303,3 +304,35 @@ def test_the_usual_pair_gives_way_to_the_first_rules_unless_it_was_asked_for():
     assert choose_pair(tb.exact(**settings), None) == ("hierarchy", "hct")
     asked = tb.exact(**settings, compare=("hct", "majority"))
     assert choose_pair(asked, None) == ("hct", "majority")
+
+
+@pytest.mark.parametrize(
+    ("thresholds", "humans", "is_roc"),
+    [(21, 3, True), (21, 16, True), (21, 17, False), (3, 11, False)],
+)
+def test_the_threshold_is_traced_while_the_other_axes_make_few_panels(thresholds, humans, is_roc):
+    grid = {"threshold": np.linspace(0.1, 0.9, thresholds), "p_h": np.linspace(0.6, 0.9, humans)}
+    figure = tb.plot.figure(tb.exact(**grid, auc_m=0.85))
+    assert ("ROC space" in figure.get_suptitle()) == is_roc
+    assert len(figure.axes) == (humans if is_roc else 1)
+
+
+def test_a_panel_of_infeasible_cells_leaves_the_others_their_limits():
+    ds = tb.exact(p_h=[0.6, 0.65], p_m=0.95, kappa_hm=[0, 0.9])
+    assert not ds.feasible.sel(kappa_hm=0.9).any()
+    alone = tb.plot.curves(ds.sel(kappa_hm=0), x="p_h").axes[0]
+    for ax in tb.plot.curves(ds, x="p_h").axes:
+        assert (ax.get_xlim(), ax.get_ylim()) == (alone.get_xlim(), alone.get_ylim())
+
+
+@pytest.mark.parametrize("axes", [{"x": "site", "y": "p_h"}, {"x": "site", "type": "curves"}, {}])
+def test_long_names_and_titles_stay_apart_and_inside_the_figure(axes):
+    names = [f"St. Mary's Teaching Hospital of the North, wing {n}" for n in "ABC"]
+    ds = xr.concat([tb.exact(p_h=AXIS[:2], p_m=0.8)] * 3, pd.Index(names, name="site"))
+    figure = tb.plot.figure(ds, **axes, title="A title of many words " * 7)
+    figure.draw_without_rendering()
+    titles = [*figure.texts, *(ax.title for ax in figure.axes if ax.get_title())]
+    boxes = [title.get_window_extent() for title in titles]
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+    assert all(figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1) for box in boxes)
+    assert all(f"wing {n}" in texts(figure).replace("\n", " ") for n in "ABC")

@@ -46,7 +46,7 @@ class Report:
 
 def scalars(ds: "xr.Dataset") -> dict[str, Any]:
     """The variables that have one value, as facts."""
-    return {str(name): x.item() for name, x in ds.data_vars.variables.items() if not x.dims}
+    return {str(name): x.values.item() for name, x in ds.data_vars.variables.items() if not x.dims}
 
 
 def as_json(facts: Mapping[str, Any]) -> str:

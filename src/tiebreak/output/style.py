@@ -155,7 +155,7 @@ def literal(text: object) -> str:
 
 
 def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
-    """Write a figure, whole or not at all. The same figure always gives the same file.
+    """Write a figure, whole or not at all. The same figure gives the same PNG, SVG or PDF.
 
     Args:
         figure: Any matplotlib figure.

@@ -25,6 +25,7 @@ from tiebreak.sweeps.figures.panels import FEW_PANELS, MANY_PANELS, Panels
 
 TIE_LINE: dict[str, Any] = {"color": "black", "linewidth": 0.8, "label": "Exact boundary"}
 LIMIT_LINE: dict[str, Any] = {"color": "0.45", "linewidth": 0.8, "label": "Limit of feasibility"}
+_NO_LABEL: dict[str, Any] = {"label": None}  # or a legend of the user's would list every line
 _INK_OF_DOTS = 8000  # square points, for all the dots of a panel
 CODES = ScalarMappable(Normalize(-0.5, len(COLOURS) - 0.5), ListedColormap([*COLOURS.values()]))
 
@@ -111,6 +112,6 @@ def draw_boundaries(panels: Panels, x: str, y: str, pairs: Sequence[Pair]) -> li
     for ax, (ties, limit) in zip(panels.axes, boundaries(panels, x, y, pairs), strict=True):
         for lines, look in [*((tie, TIE_LINE) for tie in ties), (limit, LIMIT_LINE)]:
             if lines:
-                ax.add_collection(LineCollection(lines, **look | {"label": None}), autolim=False)
+                ax.add_collection(LineCollection(lines, **look | _NO_LABEL), autolim=False)
                 drawn[look["label"]] = look
     return [Line2D([], [], **drawn[label]) for label in sorted(drawn)]

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
-from textwrap import fill
+from textwrap import fill, wrap
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -12,6 +13,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import AutoLocator, FixedLocator, LogLocator, NullLocator
 
 from tiebreak.errors import InputError
@@ -36,6 +38,7 @@ _SIDES = {1: 4.0, FEW_PANELS: 2.7, MANY_PANELS: 2.0, MAX_PANELS: 1.5}
 """The width of a panel in inches, by the most panels that get it."""
 _MARGINS = 1.5  # inches, above and below the panels
 _MOST_COLUMNS, _FEW_TICKS, _LONGEST_TICK = 8, 7, 24
+_SLANTED: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
 
 
 class Panels:
@@ -129,20 +132,25 @@ class Panels:
         self._share_limits()
         self._label_axes(naming.axis_label(self.ds, x), naming.axis_label(self.ds, y))
         self._label_panels()
-        heading, ax = literal(usual if title is None else title), self.axes[0]
-        inches = (ax if self.is_users else self.figure).bbox.width / self.figure.dpi
-        # Matplotlib wraps to the figure's width, which in the user's figure is too wide.
-        lines = [
-            fill(line, _letters(inches)) if self.is_users else line for line in heading.splitlines()
-        ]
-        if title is None or not self.is_users:
-            lines += [_broken(parts, inches) for parts in (self._settings, self._notes) if parts]
-        if heading and self.is_users:
-            ax.set_title("\n".join(lines))
-        elif heading:
-            size = mpl.rcParams["figure.titlesize"] if set_by_user("figure.titlesize") else "medium"
-            self.figure.suptitle("\n".join(lines), wrap=True, size=size)
+        if heading := usual if title is None else title:
+            self._entitle(heading, with_settings=title is None or not self.is_users)
         return self.figure
+
+    def _entitle(self, heading: str, with_settings: bool) -> None:
+        """Wrapped here, since matplotlib parses mathematics word by word to wrap it."""
+        size = mpl.rcParams["figure.titlesize"] if set_by_user("figure.titlesize") else "medium"
+        if self.is_users:
+            inches = self.axes[0].bbox.width / self.figure.dpi
+        else:
+            larger = FontProperties(size=size).get_size() / mpl.rcParams["font.size"]
+            inches = 0.95 * self.figure.get_figwidth() / larger
+        lines = [literal(_evenly(line, inches)) for line in heading.splitlines()]
+        if with_settings:
+            lines += [_broken(parts, inches) for parts in (self._settings, self._notes) if parts]
+        if self.is_users:
+            self.axes[0].set_title("\n".join(lines))
+        else:
+            self.figure.suptitle("\n".join(lines), size=size)
 
     def _share_limits(self) -> None:
         """Matplotlib's own sharing takes time that grows as the square of the panels."""
@@ -202,8 +210,7 @@ def _named_ticks(axis: Axis, names: xr.DataArray) -> None:
     """Categories stand at 0, 1, 2 and so on."""
     labels = [literal(shortened(name, _LONGEST_TICK)) for name in names.to_numpy()]
     is_slanted = axis is axis.axes.xaxis and sum(map(len, labels)) > _LONGEST_TICK
-    slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
-    axis.set_ticks(range(len(labels)), labels, **slant)
+    axis.set_ticks(range(len(labels)), labels, **(_SLANTED if is_slanted else {}))
 
 
 def _broken(parts: Iterable[str], inches: float) -> str:
@@ -216,6 +223,14 @@ def _broken(parts: Iterable[str], inches: float) -> str:
             lines.append("")
         lines[-1] += f"{part if '$' in part else fill(part, most)}, "
     return "\n".join(line.rstrip() for line in lines).removesuffix(",")
+
+
+def _evenly(text: str, inches: float) -> str:
+    """On as few lines as this width allows, of about one length, so that no word is left alone."""
+    most = _letters(inches)
+    lines = len(wrap(text, most))
+    widths = range(max(map(len, ["x", *text.split()])), most)  # none that would split a word
+    return fill(text, next((width for width in widths if len(wrap(text, width)) == lines), most))
 
 
 def _letters(inches: float) -> int:
