@@ -86,10 +86,10 @@ def run_command(given, folder, *options):
     )
 
 
-def stored(given, action, folder):
+def stored(given, command, folder):
     path = folder / "sweep.nc"
-    tb.run(given, path)
-    return Job(action(path))
+    tb.save(tb.simulate(**given), path)
+    return Job(["tiebreak", command, str(path)])
 
 
 def loaded(given, action, folder):
@@ -154,26 +154,20 @@ def benchmarks():
     for size, given in sizes.items():
         yield Benchmark("tiebreak run", f"{size} × 100,000 trials", partial(run_command, given))
     large = settings(1500, 3000, 1000)
-    yield Benchmark("tiebreak run", "4.5 million cells × 1,000 trials", partial(run_command, large))
     yield Benchmark(
         "tiebreak run --dry-run", "4.5 million cells", lambda f: run_command(large, f, "--dry-run")
     )
-    verifying = partial(stored, large, lambda path: ["tiebreak", "verify", str(path)])
-    yield Benchmark("tiebreak verify", "4.5 million cells", verifying)
-    long = settings(100, 100, 20_000_000)
+    long = settings(100, 100, 5_000_000)
     yield Benchmark(
-        "run, with checkpoints", "10,000 cells × 2·10^7 trials", partial(checkpoints, long)
+        "run, with checkpoints", "10,000 cells × 5·10^6 trials", partial(checkpoints, long)
     )
-    yield Benchmark("run, on Dask", "10,000 cells × 2·10^7 trials", partial(cluster, long))
+    yield Benchmark("run, on Dask", "10,000 cells × 5·10^6 trials", partial(cluster, long))
     for size, given in sizes.items():
         for command in "verify", "plot", "export":
-            action = partial(lambda command, path: ["tiebreak", command, str(path)], command)
-            yield Benchmark(f"tiebreak {command}", size, partial(stored, given, action))
+            yield Benchmark(f"tiebreak {command}", size, partial(stored, given, command))
         for name, action in {
             "verify": lambda ds, _: tb.verify(ds),
             "save": lambda ds, folder: tb.save(ds, folder / "saved.nc"),
-            "plot.regions, as PNG": lambda ds, f: tb.plot.save_figure(
-                tb.plot.regions(ds), f / "a.png"
-            ),
+            "tidy": lambda ds, _: tb.tidy(ds),
         }.items():
             yield Benchmark(name, size, partial(loaded, given, action))

@@ -45,6 +45,7 @@ def cluster(tmp_path_factory):
                 worker.wait()
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_cluster_gives_the_same_numbers_when_a_worker_dies(cluster, tmp_path, cli):
     client, workers = cluster
     pools = {"alpha": [2, 5], "beta": 2, "cases": 9, "precision": 0.01, "seed": 1}

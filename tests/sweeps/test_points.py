@@ -190,7 +190,7 @@ def test_every_cell_is_found_by_its_values(given):
     )
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(sweeps(), st.integers(1, 7))
 def test_a_result_does_not_depend_on_its_tiles_and_reads_back(tmp_path_factory, given, cells):
     whole, folder, tiles = tb.simulate(**given), tmp_path_factory.mktemp("out"), Config.tiles

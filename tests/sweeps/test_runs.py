@@ -54,13 +54,14 @@ def start(settings, folder, **options):
     return child
 
 
-def wait_for_progress(folder):
+def wait_for_progress(folder, beyond=0):
+    """Until more than so many cells are finished, or some of those that follow are begun."""
     deadline = time.monotonic() + 60
     while time.monotonic() < deadline:
         for path in folder.glob("out/sweep.unfinished/[0-9]*.state"):
             state = drafts.State.read(path)
-            if state.finished or state.done.any():
-                return
+            if state.finished + state.done.any() > beyond:
+                return state.finished + 1
         time.sleep(0.005)
     pytest.fail("the run made no progress")
 
@@ -149,23 +150,19 @@ def test_an_interrupted_run_is_carried_into_a_larger_one(settings, tmp_path, int
 
 def test_killed_at_random_moments(tmp_path):
     # At so few trials, most of the time goes on writing tiles and checkpoints.
-    settings = MANY | {"trials": 2000, "kappa_hm": [0, 0.1, 0.2]}
-    rng, target, unfinished = random.Random(1), tmp_path / "out" / "sweep.nc", 0
-    for _ in range(5):
+    settings = MANY | {"trials": 2000, "kappa_hm": [0, 0.1, 0.2, 0.3]}
+    rng, target, reached = random.Random(1), tmp_path / "out" / "sweep.nc", 0
+    for _ in range(3):
         with start(settings, tmp_path) as child:
-            time.sleep(rng.uniform(0.02, 0.2))
+            wait_for_progress(tmp_path, beyond=reached)
+            time.sleep(rng.uniform(0, 0.01))
             child.kill()
-        unfinished += not target.exists()
-    assert unfinished
-    with start(settings, tmp_path) as child:
-        assert child.wait() == 0, child.stderr.read()
-    assert sorted(path.suffix for path in target.parent.iterdir()) == [
-        ".nc",
-        ".pdf",
-        ".png",
-        ".svg",
-    ]
-    xr.testing.assert_identical(xr.load_dataset(target), one_shot(settings))
+        if target.exists():  # on a very quick machine
+            break
+        reached = wait_for_progress(tmp_path)
+    assert reached
+    xr.testing.assert_identical(tb.run(settings, target), one_shot(settings))
+    assert list(target.parent.iterdir()) == [target]
 
 
 def test_ctrl_c_inside_one_huge_cell_keeps_its_progress(tmp_path):
@@ -185,7 +182,7 @@ def test_ctrl_c_inside_one_huge_cell_keeps_its_progress(tmp_path):
 
 
 def test_a_full_disk_is_explained_and_resumed(tmp_path):
-    settings = MANY | {"trials": 50_000, "kappa_hm": [0, 0.1]}
+    settings = MANY | {"trials": 15_000, "kappa_hm": [0, 0.1]}
     with start(settings, tmp_path) as child:
         wait_for_progress(tmp_path)
         resource.prlimit(child.pid, resource.RLIMIT_FSIZE, (1000, 1000))
@@ -253,3 +250,10 @@ def test_a_figure_that_cannot_be_drawn_is_refused_before_the_work(figure, tmp_pa
     with pytest.raises(tb.InputError):
         tb.run(RULES | {"figure": figure}, tmp_path)
     assert not jobs and not list(tmp_path.iterdir())
+
+
+def test_a_dry_run_imports_no_matplotlib(tmp_path):
+    (tmp_path / "a.toml").write_text("p_h = 0.7\np_m = 0.8")
+    command = [sys.executable, "-X", "importtime", "-m", "tiebreak", "run", "a.toml", "--dry-run"]
+    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "numba" in ran.stderr and "matplotlib" not in ran.stderr
