@@ -325,6 +325,7 @@ def test_typed_labels_take_a_table_of_costs_and_give_a_policy_that_runs():
         ({"classes": 3, "fp_cost": 1, "fn_cost": 2}, "for two classes"),
         ({"classes": 3, "same_error_hh": 0.2}, "below chance"),
         ({"same_error_hh": 0.6}, "more than two"),
+        ({"classes": 3, "max_humans": 10}, "up to 9"),
         ({"classes": 1}, "from 2 to 1,000"),
         ({"classes": ["a", "b", "A"]}, "different labels"),
         ({"classes": 3, "current": "hierarchy"}, "two classes"),

@@ -155,7 +155,19 @@ def test_the_summary_has_the_sizes_asked_for_and_the_next_command(cli, compare):
         ("--p-m 0.8 --compare HMM:2,human", "`--kappa-mm`"),
         ("--p-m 0.8 --compare assisted,human --follow-right 0.5", "`--follow-wrong`"),
         ("--p-m 0.8 --compare triage/human,human", "`--auc-m`"),
+        ("--auc-m 1.8", "`--auc-m` = 1.8"),
+        ("--p-m 0.8 --classes 1", "`--classes` = 1"),
+        ("--p-m 0.8 --roles senior:kappa=0.1", "`--roles senior:p` is missing"),
     ],
 )
-def test_what_a_rule_lacks_is_named_as_an_option(cli, typed, missing):
-    assert f"needs {missing}" in cli("plan", "--p-h=0.7", *typed.split()).stderr
+def test_settings_are_named_as_options(cli, typed, missing):
+    said = cli("plan", "--p-h=0.7", *typed.split()).stderr
+    assert missing in said and "_" not in said
+
+
+def test_the_result_says_which_team_it_assumed():
+    typed = tb.plan(p_h=0.7, p_m=0.8, kappa_hh=0.2, cases=100, raters=3, studies=100)
+    assert (
+        "human accuracy 0.7, machine accuracy 0.8, κ of two humans 0.2."
+        in findings_of(typed)[-1].text
+    )

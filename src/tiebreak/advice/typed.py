@@ -21,6 +21,7 @@ from tiebreak.tables.policy import EVERY_CASE, Machine, Policy, Procedure
 from tiebreak.tables.study.answers import TIE
 from tiebreak.tables.study.objectives import best
 
+MAX_HUMANS_WITH_CLASSES = 9  # the formulas take a second for nine, and half a minute for fourteen
 _PROMISED = ("accuracy", "tpr", "fpr", "cost", "spend", "expected_cost")
 
 
@@ -35,6 +36,11 @@ def from_values(
     if current.has_machine and team.machine is None:
         raise InputError(
             f"the current rule {current.name!r} needs the machine's accuracy, {option('p_m')}."
+        )
+    if classes > 2 and choices.max_humans > MAX_HUMANS_WITH_CLASSES:
+        raise InputError(
+            f"with more than two classes, typed values take a {option('max_humans')} of up to "
+            f"{MAX_HUMANS_WITH_CLASSES}."
         )
     rules = rules_to_search(choices.max_humans, int(team.machine is not None), classes)
     model = _feasible_model(team, model)

@@ -13,6 +13,7 @@ from tiebreak.models.kappas import on_being_right
 from tiebreak.output.findings import Finding, Severity, finding
 from tiebreak.tables.ratings import TWO_CLASSES, Ratings
 from tiebreak.tables.reading.classes import MAX_CLASSES
+from tiebreak.tables.study.settings import RAREST
 
 Skill = tuple[float, float]
 """Sensitivity and specificity."""
@@ -116,7 +117,7 @@ class TypedTeam:
         if self.kappa_hm is not None and self.machine is None:
             raise InputError(f"{option('kappa_hm')} needs the machine's accuracy, {option('p_m')}.")
         if self.kappa_prevalence is not None:
-            checks.number("kappa_prevalence", self.kappa_prevalence, 1e-8, 1 - 1e-8)
+            checks.number("kappa_prevalence", self.kappa_prevalence, RAREST, 1 - RAREST)
             if not self._converts:
                 raise InputError(f"{option('kappa_prevalence')} needs a κ on decisions to convert.")
 

@@ -190,12 +190,7 @@ class Comparison:
 
     @cached_property
     def anchor_machine(self) -> tuple[int, float | None] | None:
-        """The column of the anchor's first machine, and its threshold if it gives scores."""
-        if self.anchor is None:
-            return None
-        fixed = self.study.fixed(self.anchor)
-        column = next(iter(fixed.voters.values()))
-        return column, fixed.thresholds.get(column)
+        return None if self.anchor is None else self.study.fixed(self.anchor).first_voter
 
     @property
     def human_objective(self) -> Objective:

@@ -1,7 +1,6 @@
 """`plan`: how many cases, and raters a case, a study needs to show a gain."""
 
-from __future__ import annotations
-
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -12,7 +11,7 @@ import xarray as xr
 from tiebreak import checks
 from tiebreak.advice.typed_team import TypedTeam, skill
 from tiebreak.arrays import Floats
-from tiebreak.errors import InputError, option
+from tiebreak.errors import ON_COMMAND_LINE, InputError, option
 from tiebreak.output.findings import Finding, encode
 from tiebreak.output.variables import describe
 from tiebreak.planning import findings as found
@@ -20,11 +19,16 @@ from tiebreak.planning.populations import MODEL, Population, from_model, from_pi
 from tiebreak.planning.power import FEWEST_CASES, MOST_CASES, Power
 from tiebreak.planning.variables import VARIABLES
 from tiebreak.resources import threads
-from tiebreak.rules import MAX_AGENTS, Kind, Rule, RuleLike
+from tiebreak.rules import MAX_AGENTS, Rule, RuleLike
 from tiebreak.tables.ratings import Ratings
 from tiebreak.tables.study.settings import Settings
 
 MOST_SIZES = 1000
+_SETTING = re.compile(
+    r"\b((p|sens|spec|auc)_[hm]|(kappa|same_error)_[hm]{2}|follow_(right|wrong))\b"
+    r"|^(classes|threshold|low|high)\b"
+)
+_OF_A_ROLE = re.compile(r"(?<![-\w])(p|sens|spec|kappa|price)_(\w+)")
 _ROUND_SIZES = np.outer(10 ** np.arange(1, 9), [1, 1.5, 2, 3, 5, 7]).ravel().astype(int)
 
 
@@ -123,17 +127,13 @@ def plan(
     panels = None if raters is None else _counts("raters", raters, 1, MAX_AGENTS)
 
     if ratings is not None:
-        for name in team:
-            raise InputError(f"give a pilot table or typed values, not both. Drop {option(name)}.")
+        if team:
+            raise InputError(
+                f"give a pilot table or typed values, not both. Drop {option(min(team))}."
+            )
         population = from_pilot(ratings, pair, panels, settings)
     else:
-        team, findings = _typed(team, settings)
-        _check_complete(team, pair)
-        try:
-            population = from_model(team, pair, panels, settings.seed)._replace(findings=findings)
-        except InputError as error:  # it may be about a κ that the user never typed
-            converted = (each.text for each in findings if each.code == "kappa_converted")
-            raise InputError(" ".join([str(error), *converted])) from None
+        population = _from_values(team, pair, panels, settings)
     ds = _simulated(population, sizes, power, studies, settings.seed)
     ds["findings"] = encode([*_answer(ds, pair, power), *population.findings])
     made_with = {"power": power, "studies": studies, "model": MODEL, "seed": settings.seed}
@@ -157,9 +157,31 @@ def _counts(name: str, given: int | Iterable[int], low: int, high: int) -> list[
     return list(dict.fromkeys(checks.whole(name, value, low, high) for value in listed))
 
 
+def _from_values(
+    given: dict[str, Any], pair: Sequence[Rule], panels: list[int] | None, settings: Settings
+) -> Population:
+    team, findings = _typed(given, settings)
+    try:
+        population = from_model(team, pair, panels, settings.seed)
+    except InputError as error:  # it may be about a κ that the user never typed
+        converted = (each.text for each in findings if each.code == "kappa_converted")
+        raise InputError(" ".join([_as_options(str(error)), *converted])) from None
+    return population._replace(findings=[*findings, found.team_assumed(team, fitted=False)])
+
+
+def _as_options(message: str) -> str:
+    """A sweep names its settings as a config does, and so as Python does."""
+    if not ON_COMMAND_LINE.get():
+        return message
+    message = _SETTING.sub(lambda name: option(name[0]), message)
+    return _OF_A_ROLE.sub(lambda name: option("roles", f"{name[2]}:{name[1]}"), message)
+
+
 def _typed(given: dict[str, Any], settings: Settings) -> tuple[dict[str, Any], list[Finding]]:
     """The team as sweeps take it, with a κ on decisions converted as `advise` does."""
-    team: dict[str, Any] = given | settings.cuts | {"prevalence": settings.prevalence}
+    team: dict[str, Any] = given | settings.cuts
+    if settings.prevalence is not None:
+        team["prevalence"] = settings.prevalence
     humans, machine = (
         skill(a, *(team.get(f"{x}_{a}") for x in ("p", "sens", "spec"))) for a in "hm"
     )
@@ -177,40 +199,33 @@ def _typed(given: dict[str, Any], settings: Settings) -> tuple[dict[str, Any], l
         prevalence = settings.prevalence or 0.5
         plain = TypedTeam(humans, machine, *kappas, basis or "correctness", prevalence, measured_at)
         used, findings = plain.agents()[0], list(plain.findings())
-        team |= {"kappa_hh": used.kappa_hh, "kappa_hm": used.kappa_hm, "kappa_basis": None}
-    return team, findings + [found.kappas_on_being_right()] * (basis is None and any(kappas))
-
-
-def _check_complete(team: dict[str, Any], pair: Sequence[Rule]) -> None:
-    """Sweeps would refuse these too, but in the words of a config."""
-    for cut in sorted(team.keys() & {"threshold", "low", "high"}):
-        if "auc_m" not in team:
-            raise InputError(f"{option(cut)} cuts a machine's scores, so needs {option('auc_m')}.")
-    for rule in pair:
-        kinds = {agent.kind for agent in rule.agents}
-        scored = "auc_m" if rule.has_triage else "p_m"
-        needs = {
-            scored: rule.has_machine and not team.keys() & {scored, "auc_m", "sens_m"},
-            "kappa_mm": len(rule.machines) > 1,
-            "follow_right": Kind.ADVISED in kinds,
-            "follow_wrong": Kind.ADVISED in kinds,
-        }
-        if missing := [option(name) for name, need in needs.items() if need and name not in team]:
-            raise InputError(f"the rule {rule.name!r} needs {' and '.join(missing)}.")
+        team |= {name: getattr(used, name) for name in team.keys() & {"kappa_hh", "kappa_hm"}}
+        team.pop("kappa_basis", None)
+    if basis is None and any(kappas):
+        findings.append(found.kappas_on_being_right())
+    return team, findings
 
 
 def _simulated(
     population: Population, sizes: list[int] | None, power: float, studies: int, seed: int
 ) -> xr.Dataset:
     panels = list(population.by_raters)
-    curves = [d and Power(d, studies, (seed, n)) for n, d in population.by_raters.items()]
+    curves = [
+        None if differences is None else Power(differences, studies, (seed, raters))
+        for raters, differences in population.by_raters.items()
+    ]
+
+    def cases_needed(curve: Power | None) -> float:
+        return np.nan if curve is None else curve.cases_needed(power)
+
+    def power_at(size: int, curve: Power | None) -> float:
+        return np.nan if curve is None else curve.at(size)
+
     with threads() as pool:
-        needed = np.array(
-            list(pool.map(lambda c: c.cases_needed(power) if c else np.nan, curves)), float
-        )
+        needed = np.array([*pool.map(cases_needed, curves)], float)
         sizes = sizes or _sizes_around(needed)
-        shares = pool.map(lambda x: x[1].at(x[0]) if x[1] else np.nan, product(sizes, curves))
-        chance = np.reshape(list(shares), (len(sizes), len(panels)))
+        shares = pool.map(power_at, *zip(*product(sizes, curves), strict=True))
+        chance = np.reshape([*shares], (len(sizes), len(panels)))
     ratings = needed * panels
     cheapest = np.argsort(ratings)[0]
     variables = {

@@ -1,9 +1,34 @@
 """What `plan` says."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from tiebreak.errors import option
 from tiebreak.output.findings import Severity, finding
 from tiebreak.planning.power import MOST_CASES
 from tiebreak.rules.wording import named
+
+_WORDS = {
+    "classes": "classes",
+    "prevalence": "prevalence",
+    "p_h": "human accuracy",
+    "sens_h": "human sensitivity",
+    "spec_h": "human specificity",
+    "p_m": "machine accuracy",
+    "sens_m": "machine sensitivity",
+    "spec_m": "machine specificity",
+    "auc_m": "machine AUC",
+    "threshold": "threshold",
+    "low": "band from",
+    "high": "band to",
+    "kappa_hh": "κ of two humans",
+    "kappa_hm": "κ of human and machine",
+    "kappa_mm": "κ of two machines",
+    "same_error_hh": "same error by two humans",
+    "same_error_hm": "same error by human and machine",
+    "follow_right": "right advice taken",
+    "follow_wrong": "wrong advice taken",
+}
 
 
 @finding(Severity.RESULT)
@@ -58,6 +83,17 @@ def pilot_gain(cases: int, gain: float, low: float, high: float) -> str:
         f"The gain is the pilot's, on {cases:,} cases: {100 * gain:+.1f} points "
         f"({100 * low:+.1f} to {100 * high:+.1f})."
     )
+
+
+@finding(Severity.NOTE)
+def team_assumed(team: Mapping[str, Any], fitted: bool) -> str:
+    """`team` is as `exact` takes it."""
+    parts = [f"{words} {team[name]:.4g}" for name, words in _WORDS.items() if name in team]
+    for role, own in team.get("roles", {}).items():
+        parts += [f"{name} of {role} {value:.4g}" for name, value in own.items()]
+    basis = "decisions" if team.get("kappa_basis", "").startswith("decision") else "being right"
+    opening = "The model that is fitted to the pilot has" if fitted else "The plan assumes"
+    return f"{opening}: {', '.join(parts)}. Any κ here is on {basis}."
 
 
 @finding(Severity.NOTE)

@@ -8,8 +8,6 @@ import numpy as np
 
 from tiebreak.arrays import Floats
 from tiebreak.errors import InputError, option
-from tiebreak.evaluation import evaluate
-from tiebreak.models.agents import Agents
 from tiebreak.output.findings import Finding
 from tiebreak.planning import findings as found
 from tiebreak.planning.power import Differences
@@ -25,11 +23,12 @@ from tiebreak.tables.study.preparing.admission import Request
 from tiebreak.tables.study.preparing.preparation import prepare
 from tiebreak.tables.study.searching.search import Result
 from tiebreak.tables.study.settings import Settings
-from tiebreak.tables.study.study import Study
+from tiebreak.tables.study.study import NAMED_RULES, Study
 
 MODEL = "shared-difficulty"
 _ANSWERS, _FEWEST_CASES, _MOST_CASES = 1_000_000, 40_000, 200_000  # of a drawn population
 _USUAL_PANELS = (3, 4, 5, 7, 10)
+_KAPPAS_TRIED = 21
 _NO_ROLE = "without a role"
 _CUTS = {"threshold": 0.5, "low": 0, "high": 1}  # as in sweeps
 
@@ -87,7 +86,7 @@ def from_pilot(
     pilot: Ratings, pair: Pair, panels: Sequence[int] | None, settings: Settings
 ) -> Population:
     """The gain is the pilot's own. The model says how other numbers of raters spread it."""
-    study = prepare(pilot, Request(pair), settings)
+    study = prepare(pilot, Request(pair, welcome=[NAMED_RULES["machine"]]), settings)
     pair = [study.bind(rule) for rule in pair]
     panels, results = _panels(pair, panels), _results(study, pair)
     values = _lead(*results)
@@ -97,9 +96,13 @@ def from_pilot(
     if low <= 0 < gain:
         findings.append(found.pilot_is_unsure(low, high))
 
-    team = _fitted(pilot, pair, settings)
-    by_raters = None if team is None else _nearest_feasible(team, pair, panels, settings.seed)
-    if by_raters is None:
+    fit = _fitted(study, results)
+    if team := fit and _nearest_feasible(fit, pair):
+        by_raters = from_model(
+            team, [*map(_with_any_machine, pair)], panels, settings.seed
+        ).by_raters
+        findings.append(found.team_assumed(dict(team), fitted=True))
+    else:
         raters = int(np.median(np.bincount(study.ratings.case)[study.cases.row]))
         by_raters = {raters: _differences(study, *results)}
         findings.append(found.pilots_own_panel(raters))
@@ -133,55 +136,45 @@ def _panels(pair: Pair, panels: Sequence[int] | None) -> Sequence[int]:
     return panels
 
 
-def _fitted(pilot: Ratings, pair: Pair, settings: Settings) -> Team | None:
-    """The model as `evaluate` fits it, which is for humans of one kind and one machine."""
-    if any(rule.has_triage or len(rule.machines) > 1 for rule in pair):
+def _fitted(study: Study, results: Sequence[Result]) -> Team | None:
+    """The model as `evaluate` fits it, for humans of one kind and one machine."""
+    from tiebreak.evaluation.fits import Cast, fitted  # which typed values do without
+
+    cases, rules = study.cases, [result.winner.rule for result in results]
+    if any(rule.has_triage or len(rule.machines) > 1 for rule in rules):
         return None
-    if any(agent.is_human and agent.role != HUMAN for rule in pair for agent in rule.agents):
+    if (
+        any(role != HUMAN for role, _ in _places(rules))
+        or not cases.answers.pool[cases.index].all()
+    ):
         return None
-    ds = evaluate(
-        pilot,
-        pair,
-        objective="accuracy",
-        repeats=1,
-        prevalence=settings.prevalence,
-        threshold=settings.threshold,
-        low=settings.low,
-        high=settings.high,
-    )
-    fit = {str(k).removeprefix("fitted_"): v for k, v in ds.items() if str(k).startswith("fitted_")}
-    if not fit:
-        return None
-    if "truth" in ds.dims:
-        share = ds["prevalence"].item()
-        by_class = {k: fit.pop(k).sel(fit="by_class").values for k in Agents._fields}
-        team = {k: by_class[k] @ [1 - share, share] for k in ("kappa_hh", "kappa_hm")}
-        for agent in "hm":
-            team[f"spec_{agent}"], team[f"sens_{agent}"] = by_class[f"p_{agent}"]
-        team["prevalence"] = share
-    else:
-        team = {"classes": len(pilot.classes)}
-    team |= {name: value.item() for name, value in fit.items()}
+    if any(rule.has_machine for rule in rules) and study.supports("machine"):  # it may only advise
+        results = [*results, study.search.in_sample(study.candidates_of("machine"), ACCURACY)]
+    machines = [study.fixed(result).first_voter for result in results if result.winner.voters]
+    fit = fitted(cases, cases.answers, Cast(tuple(machines[:1])))
+    team = {"classes": cases.classes} if cases.classes > 2 else {"prevalence": cases.prevalence}
+    for name, values in fit.items():
+        if cases.classes > 2 or not np.ndim(values):
+            team[name] = np.ravel(values)[0]
+        elif name.startswith("p_"):
+            team[f"spec_{name[2:]}"], team[f"sens_{name[2:]}"] = values[-1]
+        else:  # sweeps take one κ for both classes
+            team[name] = values[-1] @ cases.class_shares
     if np.isnan(team["kappa_hh"]):  # no case has two answers
         return None
     if team["kappa_hh"] <= 0:  # independent humans, give or take the pilot's luck
-        team |= {"kappa_hh": 0, "kappa_hm": 0}
+        team |= dict.fromkeys(team.keys() & {"kappa_hh", "kappa_hm"}, 0)
     return {name: value for name, value in team.items() if not np.isnan(value)}
 
 
-def _nearest_feasible(
-    team: Team, pair: Pair, panels: Sequence[int], seed: int
-) -> dict[int, Differences | None] | None:
+def _nearest_feasible(team: Team, pair: Pair) -> Team | None:
     """A pilot's machine may seem to share more with the humans than the model allows."""
-    pair = [_with_any_machine(rule) for rule in pair]
-    kappas = np.unique(team.get("kappa_hm", 0) * np.linspace(0, 1, 21))
+    kappas = np.unique(team.get("kappa_hm", 0) * np.linspace(0, 1, _KAPPAS_TRIED))
     swept = {**team, "kappa_hm": kappas} if "kappa_hm" in team else team
-    feasible = exact(**swept, model=MODEL, rules=pair)["feasible"].values
+    feasible = exact(**swept, model=MODEL, rules=[*map(_with_any_machine, pair)])["feasible"].values
     if not feasible.any():
         return None
-    if "kappa_hm" in team:
-        team = {**team, "kappa_hm": max(kappas[feasible], key=abs)}
-    return from_model(team, pair, panels, seed).by_raters
+    return {**team, "kappa_hm": max(kappas[feasible], key=abs)} if "kappa_hm" in team else team
 
 
 def _with_any_machine(rule: Rule) -> Rule:

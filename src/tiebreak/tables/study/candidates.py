@@ -87,6 +87,12 @@ class Candidate:
         own = {} if self.machine is None else {self.machine: self.threshold}
         return own | dict(self.partners)
 
+    @property
+    def first_voter(self) -> tuple[int, float | None]:
+        """The column of the first machine that votes, and its threshold if it gives scores."""
+        column = next(iter(self.voters.values()))
+        return column, self.thresholds.get(column)
+
     @cached_property
     def open_partners(self) -> tuple[int, ...]:
         return tuple(column for column, threshold in self.partners if threshold is None)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tiebreak import checks
 from tiebreak.arrays import Bools
@@ -13,6 +13,10 @@ from tiebreak.tables.extras import is_from_decide
 from tiebreak.tables.ratings import ABSTAINED, Ratings, expect_ratings
 
 MAX_CASE_REPEATS = 25_000_000  # held-out decisions are kept for every repeat and case
+RAREST = 1e-8
+
+_PREVALENCE = "positive cases, above 0 and below 1: 0.02 for 2%"
+_TOP = "the raters to keep, above 0 and up to 1: 0.25 for the best quarter"
 
 
 class Group(NamedTuple):
@@ -48,16 +52,13 @@ class Settings:
         if self.repeats is not None:
             self.repeats = checks.whole("repeats", self.repeats, 1, 100_000)
         if self.prevalence is not None:
-            check_prevalence(self.prevalence)
+            _check_share("prevalence", self.prevalence, RAREST, 1 - RAREST, _PREVALENCE)
         for name, value in self.cuts.items():
             checks.number(name, value)
         if self.low is not None and self.high is not None and self.low > self.high:
             raise InputError(f"{option('low', self.low)} is above {option('high', self.high)}.")
-        if self.top is not None and not (_is_number(self.top) and 0 < self.top <= 1):
-            raise InputError(
-                f"{option('top')} is {self.top!r}. Give the share of the raters to keep, above 0 "
-                "and up to 1: 0.25 for the best quarter."
-            )
+        if self.top is not None:
+            _check_share("top", self.top, RAREST, 1, _TOP)
         if self.top is not None and self.consensus:
             raise InputError(
                 f"{option('top')} chooses the raters who agree most with the others, so "
@@ -85,8 +86,8 @@ class Settings:
         most = MAX_CASE_REPEATS // len(ratings.cases)
         if self.repeats is not None and self.repeats > max(most, 1):
             raise InputError(
-                f"repeats is {self.repeats:,}, and the limit for {len(ratings.cases):,} cases is "
-                f"{max(most, 1):,}. More would not change the result."
+                f"{option('repeats')} is {self.repeats:,}, and the limit for "
+                f"{len(ratings.cases):,} cases is {max(most, 1):,}. More would not change the result."
             )
         for name in self.cuts:
             if not ratings.machines:
@@ -101,13 +102,6 @@ class Settings:
                 )
 
 
-def check_prevalence(prevalence: object) -> None:
-    if not isinstance(prevalence, Real) or not 1e-8 <= float(prevalence) <= 1 - 1e-8:
-        raise InputError(
-            f"prevalence is {prevalence!r}. Give the share of positive cases, above 0 and below 1: "
-            "0.02 for 2%."
-        )
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+def _check_share(name: str, value: Any, low: float, high: float, of_what: str) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(f"{option(name)} is {value!r}. Give the share of {of_what}.")
