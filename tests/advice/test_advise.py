@@ -7,6 +7,7 @@ from pathlib import Path
 import naive_evaluation as naive
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xarray as xr
 from browser import browser  # noqa: F401
@@ -334,3 +335,15 @@ def test_typed_labels_take_a_table_of_costs_and_give_a_policy_that_runs():
 def test_typed_classes_refuse_what_does_not_fit(options, message):
     with pytest.raises(tb.InputError, match=message):
         tb.advise(p_h=0.8, **options)
+
+
+def test_the_command_takes_typed_classes(cli):
+    result = cli("advise", "--p-h=0.7", "--classes=a,b,c", "--same-error-hh=0.6", "--json")
+    assert result.exit_code == 0 and "always_c" in result.stdout
+
+
+def test_costs_are_read_as_money_from_any_kind_of_table():
+    costs = {"truth": ["1", "0"], "decision": ["0", "1"], "cost": ["$1,500.00", "20"]}
+    assert tb.advise(p_h=0.8, error_cost=pa.table(costs)).fn_cost == 1500
+    with pytest.raises(tb.InputError):
+        tb.advise(p_h=0.8, error_cost=[[0, 1], [1, 0]])

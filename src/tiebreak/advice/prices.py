@@ -1,7 +1,7 @@
 """What a team pays for a human look and for each kind of error."""
 
-import os
-from typing import NamedTuple
+from numbers import Number
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from tiebreak.errors import InputError, option
 from tiebreak.tables.ratings import Ratings
 from tiebreak.tables.reading.columns import Columns
 from tiebreak.tables.reading.formats import Opener, Source
-from tiebreak.tables.reading.numbers import as_numbers
+from tiebreak.tables.reading.numbers import as_amounts
 from tiebreak.tables.study.objectives import is_rare
 
 LOOKS_AN_ERROR = 20
@@ -50,10 +50,10 @@ class Prices(NamedTuple):
             errors = _two_classes(fp_cost, fn_cost)
         elif error_cost is None:
             return cls(look, wrong * LOOKS_AN_ERROR * (look or 1), assumed=True)
-        elif isinstance(error_cost, str | os.PathLike | pd.DataFrame):
-            errors = _read_table(error_cost, ratings)
-        else:
+        elif isinstance(error_cost, Number):
             errors = wrong * checks.number("error_cost", error_cost, 0, DEAREST)
+        else:
+            errors = _read_table(cast(Source, error_cost), ratings)
         if not errors.any():
             raise InputError("every error costs 0, so nobody need look at any case.")
         return cls(look, errors, assumed=False)
@@ -86,9 +86,9 @@ def _read_table(source: Source, ratings: Ratings) -> Floats:
             "'decision' and 'cost'."
         )
     truth, decision, cost = (sheet.cells(column) for column in found if column is not None)
-    amounts = as_numbers(cost.words)
-    if (bad := ~((amounts >= 0) & (amounts <= DEAREST))).any():
-        cost.refuse(bad, "is not a cost. Give a plain number, from 0.")
+    amounts = as_amounts(cost, "cost")
+    if (amounts > DEAREST).any():
+        cost.refuse(amounts > DEAREST, f"is more than the limit of {DEAREST:g}.")
     classes = ratings.classes
     rows = pd.DataFrame({"cost": cost.spread(amounts, np.nan)})
     for name, cells in {"truth": truth, "decision": decision}.items():

@@ -23,7 +23,7 @@ def _number_or_path(
 
 
 @click.command()
-@reads_ratings(required=False)
+@reads_ratings(required=False, typed=("classes",))
 @output_options
 @click.option("--look-cost", default=1.0, show_default=True, help="The cost of one human look.")
 @click.option("--fp-cost", type=float, help="The cost of a false positive.  [default: 20 looks]")
@@ -60,6 +60,12 @@ def _number_or_path(
     type=float,
     help="The share of positive cases where the kappas were measured.  [default: --prevalence]",
 )
+@click.option(
+    "--same-error-hh",
+    type=float,
+    help="With --classes, how often two wrong humans give the same answer.  [default: by chance]",
+)
+@click.option("--same-error-hm", type=float, help="The same for a human and the machine.")
 @click.option(
     "--model",
     type=click.Choice(["shared-difficulty", "opinion-leader"]),

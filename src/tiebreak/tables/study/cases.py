@@ -48,10 +48,6 @@ class Cases:
         """With more than two classes, every case."""
         return np.asarray((self.truth == 1) | (self.classes > 2))
 
-    @property
-    def scales(self) -> Mapping[int, Ranks]:
-        return self.ranks
-
     @cached_property
     def positive_weight(self) -> Floats:
         return self.weight * self.positive

@@ -83,11 +83,11 @@ class Settings:
         is_log = is_from_decide(expect_ratings(ratings))  # whose rule may ask no human
         if not (ratings.decision != ABSTAINED).any() and ratings.assisted is None and not is_log:
             raise InputError("the table holds no decision by any rater.")
-        most = MAX_CASE_REPEATS // len(ratings.cases)
-        if self.repeats is not None and self.repeats > max(most, 1):
+        most = max(MAX_CASE_REPEATS // len(ratings.cases), 1)
+        if self.repeats is not None and self.repeats > most:
             raise InputError(
                 f"{option('repeats')} is {self.repeats:,}, and the limit for "
-                f"{len(ratings.cases):,} cases is {max(most, 1):,}. More would not change the result."
+                f"{len(ratings.cases):,} cases is {most:,}. More would not change the result."
             )
         for name in self.cuts:
             if not ratings.machines:

@@ -15,7 +15,7 @@ import numpy as np
 from tiebreak.arrays import Floats, Ints
 from tiebreak.errors import InputError
 from tiebreak.rules import UNSURE, Agent, Kind, walk
-from tiebreak.tables.design.inference import sum_by
+from tiebreak.tables.design.units import sum_by
 from tiebreak.tables.study.answers import NONE, TIE, Answers
 from tiebreak.tables.study.candidates import HIGH, LOW, THRESHOLD, Candidate
 from tiebreak.tables.study.keys import Numbers
