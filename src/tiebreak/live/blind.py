@@ -80,9 +80,9 @@ def _may_take(waiting: pd.DataFrame, ratings: Ratings, rater: str) -> Bools:
         policy = Policy(by="rule", groups={rule: Procedure(rule=rule) for rule in by.unique()})
     roles = waiting.get("next_role", pd.Series(HUMAN, waiting.index)).fillna(HUMAN)
     allowed = np.zeros(len(waiting), bool)
-    for name, procedure in policy.groups.items():
-        open_to = Staff.of(ratings, policy, procedure).open_to(rater)
-        allowed |= roles.isin(open_to).to_numpy() & (by is None or (by == name).to_numpy())
+    for group, staff in Staff.by_group(ratings, policy).items():
+        in_group = by is None or (by == group).to_numpy()
+        allowed |= in_group & roles.isin(staff.open_to(rater)).to_numpy()
     return allowed
 
 

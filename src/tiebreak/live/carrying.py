@@ -116,9 +116,7 @@ def with_user_cells(
         about[name] = ours.fillna(logged) if overwrite else logged.fillna(ours)
         changed = differ(ours, logged) & ours.notna().to_numpy() & logged.notna().to_numpy()
         if changed.any() and not overwrite:
-            findings.append(
-                log_stands(repr(name), int(changed.sum()), about.index[changed.argmax()])
-            )
+            findings.append(log_stands(repr(name), int(changed.sum()), about.index[changed][0]))
     return about, findings
 
 

@@ -22,7 +22,7 @@ def as_text(words: Any, codes: NDArray[np.integer]) -> Any:
 
 
 def as_column(text: Any) -> Any:
-    return _STR.__from_arrow__(text)
+    return pd.array(text, _STR)
 
 
 def as_codes(cells: pd.Series | pd.Index, words: pd.Index) -> Codes:

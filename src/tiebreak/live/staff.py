@@ -10,7 +10,7 @@ from tiebreak.arrays import Bools, Ints
 from tiebreak.live.cells import EMPTY
 from tiebreak.rules import Agent, Kind, Rule
 from tiebreak.rules.agents import ADVISED, HUMAN
-from tiebreak.tables.policy import Policy, Procedure
+from tiebreak.tables.policy import Policy
 from tiebreak.tables.ratings import Ratings, plain
 from tiebreak.tables.role_names import as_role
 
@@ -38,7 +38,7 @@ class Staff:
     chosen: Bools
 
     @classmethod
-    def of(cls, ratings: Ratings, policy: Policy, procedure: Procedure) -> "Staff":
+    def by_group(cls, ratings: Ratings, policy: Policy) -> dict[str, "Staff"]:
         """The table's raters, and then any others who have a role. The table's roles win."""
         declared = {} if ratings.roles is None else ratings.roles["role"].to_dict()
         role_of = policy.roles | {rater: role for rater, role in declared.items() if role}
@@ -46,12 +46,15 @@ class Staff:
         if role_of:
             names = names.append(pd.Index(list(role_of), dtype="str").difference(names))
             roles = pd.Index([role_of.get(name) for name in names.tolist()], dtype="str")
-        not_human, chosen = np.zeros(len(names), bool), np.ones(len(names), bool)
+        not_human, everyone = np.zeros(len(names), bool), np.ones(len(names), bool)
         if policy.not_raters:
             not_human = names.map(plain).isin(list(map(plain, policy.not_raters)))
-        if procedure.raters is not None:
-            chosen = names.isin(procedure.raters)
-        return cls(procedure.bound(classes=len(ratings.classes)), names, roles, not_human, chosen)
+        staffs = {}
+        for group, procedure in policy.groups.items():
+            rule = procedure.bound(classes=len(ratings.classes))
+            chosen = everyone if procedure.raters is None else names.isin(procedure.raters)
+            staffs[group] = cls(rule, names, roles, not_human, chosen)
+        return staffs
 
     @cached_property
     def is_heard(self) -> Bools:
