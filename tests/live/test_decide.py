@@ -181,6 +181,7 @@ def test_the_output_reads_back_as_the_same_log(cli, live, tmp_path):
         (["--rule", "triage/hct", "--low", "0.9", "--high", "0.1"], "Exchange them"),
         (["--rule", "assisted"], "assisted_decision"),
         (["--rule", "H+M+senior:2"], "`--roles`"),
+        (["--rule", "ann+M+ann:2"], "names 'ann' twice"),
         (["--rule", "HMM:2"], "needs 2 columns"),
         (["--policy", "answers.csv"], "not a policy"),
     ],

@@ -39,6 +39,20 @@ def test_an_audit_of_disputes_that_the_rule_never_saw_is_weighted(truth_comes):
     assert_kept(tb.read_ratings(log, later), policy)
 
 
+@pytest.mark.parametrize(
+    "machine", [STUDY.machine, 1 * (STUDY.machine > 0.5)], ids=["scores", "verdicts"]
+)
+def test_an_audit_of_conflicts_with_a_machine_that_the_rule_never_asks_is_weighted(machine):
+    conflict = STUDY.answers[:, 0] != (STUDY.machine > 0.5)
+    checked = conflict | (np.arange(3000) % 5 == 0)
+    audit = studies.Study(np.where(checked, STUDY.truth, np.nan), STUDY.answers[:, :1], machine)
+    log = tb.decide(tb.read_ratings(*audit.tables()), rule="human")
+    weight = np.where(conflict, 1, 1 / checked[~conflict].mean()) * checked
+    expected = np.average(STUDY.answers[:, 0] == STUDY.truth, weights=weight)
+    ds = tb.evaluate(tb.read_ratings(log), repeats=1)
+    assert ds.cv_accuracy.sel(rule="human") == pytest.approx(expected, abs=1e-3)
+
+
 def test_weights_reach_the_log_from_the_table_or_by_the_policy(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cut = studies.Study(*(part[CHECKED] for part in AUDIT)).tables(w=STANDS_FOR[CHECKED])

@@ -1,6 +1,6 @@
 """Running a rule on live cases: what is settled, and what waits for whom."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from tiebreak.errors import InputError, option
 from tiebreak.live import carrying, instructions
-from tiebreak.live.cells import EMPTY, as_column, as_text
+from tiebreak.live.cells import EMPTY, TEXT, as_column, as_text
 from tiebreak.live.columns import OWN, WAITING
-from tiebreak.live.groups import decide_groups, stacked
+from tiebreak.live.groups import decide_groups, members_by_group, stacked
 from tiebreak.live.instructions import Thresholds
 from tiebreak.live.logbook import Logbook
 from tiebreak.output.files import PathLike
@@ -121,12 +121,29 @@ def _about_cases(ratings: Ratings, policy: Policy, taken: set[str]) -> pd.DataFr
     reserved = {*taken, "case", "truth", *map(plain, ratings.machines)}
     kept = [c for c in ratings.cases if plain(c) not in reserved and not OWN.fullmatch(plain(c))]
     about = {name: ratings.cases[name].array for name in kept}
+    for name in _unused_machines(ratings, policy):
+        about[extras.UNUSED_MACHINE + name] = _as_cells(ratings, name, name in ratings.verdicts)
     if ratings.weight is not None:
-        about[extras.WEIGHT] = as_column(pa.array(ratings.weight).cast(pa.string()))
+        about[extras.WEIGHT] = as_column(pa.array(ratings.weight).cast(TEXT))
     elif weights := [name for name in kept if plain(name) in policy.weight_columns]:
         about[extras.WEIGHT] = about[weights[0]]
-    truth = ratings.cases["truth"].to_numpy()
-    if not np.isnan(truth).all():
-        codes = np.nan_to_num(truth, nan=EMPTY).astype(int)
-        about["truth"] = as_column(as_text(ratings.classes, codes))
+    if ratings.cases["truth"].count():
+        about["truth"] = _as_cells(ratings, "truth", are_labels=True)
     return pd.DataFrame(about, index=ratings.cases.index, copy=False)
+
+
+def _unused_machines(ratings: Ratings, policy: Policy) -> list[str]:
+    """Those that the rule of some group does not ask."""
+    groups = [group for group, _ in members_by_group(ratings, policy)]
+    asked = [
+        {instructions.column_of(machine, ratings) for machine in policy.groups[group].machines}
+        for group in groups
+    ]
+    return [name for name in ratings.machines if any(name not in each for each in asked)]
+
+
+def _as_cells(ratings: Ratings, column: str, are_labels: bool) -> Any:
+    values = ratings.cases[column].to_numpy(float)
+    if are_labels:
+        return as_column(as_text(ratings.classes, np.nan_to_num(values, nan=EMPTY).astype(int)))
+    return as_column(pa.array(values, from_pandas=True).cast(TEXT))

@@ -31,7 +31,7 @@ def decide_groups(
     labels = ratings.classes if log is None else log.labels
     staffs, suffixes = Staff.by_group(ratings, policy), machine_suffixes(policy)
     parts, findings = [], []
-    for group, members in _groups(ratings, policy):
+    for group, members in members_by_group(ratings, policy):
         table, staff = ratings if members.all() else ratings.subset(members), staffs[group]
         docket = _empty_docket(table, policy.groups[group], staff, labels, suffixes[group])
         logged = np.zeros(len(table.case), bool)
@@ -53,7 +53,8 @@ def stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(parts)[list(order)]
 
 
-def _groups(ratings: Ratings, policy: Policy) -> Iterator[tuple[str, Bools]]:
+def members_by_group(ratings: Ratings, policy: Policy) -> Iterator[tuple[str, Bools]]:
+    """Of the groups that the table has."""
     if policy.by is None:
         yield EVERY_CASE, np.ones(len(ratings.cases), bool)
         return

@@ -59,11 +59,17 @@ def from_options(
 
 
 def _for_team(rule: Rule, ratings: Ratings) -> Rule:
-    humans: list[str] = []
+    roles = [] if ratings.roles is None else ratings.roles["role"].unique().tolist()
+    names = []
     if any(agent.role not in (HUMAN, MACHINE) for agent in rule.agents):
-        declared = [] if ratings.roles is None else ratings.roles["role"].unique()
-        humans = [*declared, *map(as_role, ratings.raters.tolist())]
-    return rule.for_team(humans, ratings.machines, len(ratings.classes))
+        names = [as_role(name) for name in ratings.raters.tolist()]
+    rule = rule.for_team([*roles, *names], ratings.machines, len(ratings.classes))
+    for agent in rule.agents:
+        if agent.number and agent.role not in (HUMAN, MACHINE, *roles):
+            raise InputError(
+                f"the rule {rule.name!r} names {agent.role!r} twice, who has one answer to a case."
+            )
+    return rule
 
 
 def check(procedure: Procedure, rule: Rule, ratings: Ratings, scores: Floats) -> None:

@@ -12,7 +12,7 @@ from tiebreak.arrays import Floats, Ints
 from tiebreak.errors import InputError, option
 from tiebreak.output.findings import Finding, Severity, finding
 from tiebreak.tables.counts import Counts
-from tiebreak.tables.extras import UNUSED, WEIGHT
+from tiebreak.tables.extras import is_extra
 from tiebreak.tables.luck import LUCK
 from tiebreak.tables.ratings import Ratings, plain
 from tiebreak.tables.scores import percentile
@@ -34,7 +34,7 @@ _IDENTIFIER = re.compile(
     r"_?(id|uid|identifier|no\.?|nr|num|number|code|key|index|idx|#)?|mrn|same_case"
 )
 # `decide` writes all but the first.
-_NOT_GROUPS = ("truth", "decision", "backed_by", "chosen_raters", UNUSED, WEIGHT)
+_NOT_GROUPS = ("truth", "decision", "backed_by", "chosen_raters")
 
 
 class Clusters(NamedTuple):
@@ -71,7 +71,9 @@ def find_clusters(
     columns = [
         column
         for name, column in ratings.cases.items()
-        if name not in ratings.machines and plain(name) not in _NOT_GROUPS
+        if name not in ratings.machines
+        and plain(name) not in _NOT_GROUPS
+        and not is_extra(str(name))
     ]
     groups = [
         _clusters(each) for each in columns if FEWEST_BY_NAME <= each.nunique() < each.count()

@@ -1,6 +1,6 @@
-"""What a log keeps beside the run of its rule: the answers that it did not use, and weights.
+"""What a log keeps beside the run of its rule: weights, and what the rule did not use.
 
-Either may be why a case's truth was checked, so a later evaluation needs them.
+Any of them may be why a case's truth was checked, so a later evaluation needs them.
 """
 
 from dataclasses import replace
@@ -17,9 +17,15 @@ from tiebreak.tables.ratings import ABSTAINED, TWO_CLASSES, Ratings
 
 UNUSED = "unused_answers"
 """A case's cell is such as `ann=cat|bob=dog`, or with two classes `ann=+|bob=-`."""
+UNUSED_MACHINE = "unused_machine_"
+"""Before the name of a machine that the rule does not ask."""
 WEIGHT = "case_weight"
 _ESCAPES = {"%": "%25", "=": "%3D", "|": "%7C"}
 _TEXT = pa.large_string()
+
+
+def is_extra(column: str) -> bool:
+    return column in (UNUSED, WEIGHT) or column.startswith(UNUSED_MACHINE)
 
 
 def is_from_decide(ratings: Ratings) -> bool:
@@ -93,12 +99,30 @@ def with_unused(ratings: Ratings) -> Ratings:
     return ratings
 
 
+def with_unused_machines(ratings: Ratings) -> Ratings:
+    """If the table is a log, with the machines that its rule did not ask."""
+    names = [name for name in ratings.cases.columns if name.startswith(UNUSED_MACHINE)]
+    if not (names and is_from_decide(ratings)):
+        return ratings
+    meanings = {label: i for i, label in enumerate(ratings.classes)} | dict(ratings.labels)
+    columns, verdicts = {}, set(ratings.verdicts)
+    for name in names:
+        cells = ratings.cases[name]
+        if len(ratings.classes) > 2 or cells.dropna().isin(meanings).all():
+            columns[name] = cells.map(meanings).astype(float)
+            verdicts.add(name)
+        else:
+            columns[name] = _numbers(cells)
+    machines, cases = (*ratings.machines, *names), ratings.cases.assign(**columns)
+    return replace(ratings, cases=cases, machines=machines, verdicts=frozenset(verdicts))
+
+
 def with_weights(ratings: Ratings) -> Ratings:
     """If the table is a log, with its weights, unless others were named. A blank is 1."""
     if ratings.weight is not None or not is_from_decide(ratings) or WEIGHT not in ratings.cases:
         return ratings
     cells = ratings.cases[WEIGHT].fillna("1")
-    weight = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").to_numpy(float)
+    weight = _numbers(cells).to_numpy()
     if (bad := ~(np.isfinite(weight) & (weight > 0))).any():
         raise InputError(
             f"{WEIGHT} of case {cells.index[bad][0]!r} is {cells[bad].iloc[0]!r}, which is not a "
@@ -121,6 +145,11 @@ def with_raters(ratings: Ratings, names: pd.Index) -> Ratings:
 def _spelt(ratings: Ratings) -> tuple[str, ...]:
     """The classes. Signs keep a large log small, and unlike 0 and 1 they are nobody's own codes."""
     return ("-", "+") if ratings.classes == TWO_CLASSES else ratings.classes
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    """NaN for what is none. A spreadsheet may have saved them with decimal commas."""
+    return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
 
 
 def _text(word: str) -> Any:

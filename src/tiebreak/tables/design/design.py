@@ -20,7 +20,7 @@ from tiebreak.tables.design.recognised_logs import recognised_log
 from tiebreak.tables.design.references import is_one_reference, reference_rater, references, without
 from tiebreak.tables.design.stated_logs import stated_log
 from tiebreak.tables.design.unanimity import Unanimity, find_unanimity
-from tiebreak.tables.extras import with_unused, with_weights
+from tiebreak.tables.extras import with_unused, with_unused_machines, with_weights
 from tiebreak.tables.ratings import Ratings
 
 DESIGNS = ("study", "arbitration", "log")
@@ -192,14 +192,15 @@ def _design(ratings: Ratings, stated: Statement, inherited: _Inherited, grouped:
 def _judge_truth(
     counts: Counts, collection: Collection, stated: Statement, inherited: _Inherited, grouped: bool
 ) -> tuple[Audit, Unanimity | None]:
-    """A log's truth may have come from, or been sought for, answers that its rule did not use."""
-    log, every = collection.log, with_unused(counts.ratings)
-    fuller = [] if every is counts.ratings else [Counts(every)]
+    """A log's truth may have come from, or been sought for, what its rule did not use."""
+    log, every = collection.log, with_unused_machines(with_unused(counts.ratings))
+    views = [counts] if every is counts.ratings else [Counts(every), counts]
+    fuller = views[:1] if len(every.case) > len(counts.ratings.case) else []
     if not stated.independent:
         for voters in (truth.with_machines(counts.thinned, log), *(c.thinned for c in fuller)):
             truth.refuse_circular_truth(voters)
     try:
-        audit = find_audit([*fuller, counts], log)
+        audit = find_audit(views, log)
     except truth.UnusableTruth:
         if not grouped:
             raise
