@@ -1,9 +1,14 @@
 import naive_sweeps as naive
+import numba
 import numpy as np
 import pytest
+from naive_kernels import naive_coins, naive_streams
 from scipy import stats
 
 import tiebreak as tb
+from tiebreak.kernels.coins import digit_table, toss_coins
+from tiebreak.kernels.simd import ONES, repeat
+from tiebreak.kernels.streams import stream
 
 RULES = ["HMH:2", "HHH:2", "H:1", "M:1", "HH:2", "HH:1", "MHH:1", "HHM:3", "HMHHH:3", "HHHHM:2"]
 ALIKE = {"p_h": 0.7, "p_m": 0.8, "kappa_hh": 0.3, "kappa_hm": 0.15}
@@ -69,3 +74,30 @@ def test_standard_errors_are_the_spread_over_independent_cells(model, sampler):
         z = (ds[name] - truths.get(name, ds.get(f"{name}_exact"))) / ds[f"{name}_se"]
         assert (abs(z.std("p_h") - 1) < 4.5 / np.sqrt(2 * 2000)).all()
         assert (abs((z * z.roll(p_h=1)).mean("p_h")) < 4.5 / np.sqrt(2000)).all()
+
+
+@numba.njit
+def toss_a_row(bits, chances, key, table):
+    span = 0, bits.shape[1]
+    toss_coins(bits, 1, 0, chances, stream(key, 0, 0), span, repeat(ONES), table)
+
+
+@pytest.mark.parametrize("key", range(4))
+def test_coins_are_those_of_the_twin(key):
+    rng = np.random.default_rng(key)
+    bits, chances = rng.integers(2**64, size=(2, 512), dtype=np.uint64), rng.random(2) ** 4
+    toss_a_row(bits, tuple(chances), np.uint64(key), digit_table())
+    given, drawn = np.unpackbits(bits.view(np.uint8), axis=1, bitorder="little")
+    np.testing.assert_array_equal(drawn, naive_coins(naive_streams(key, 0, 0), chances[given]))
+
+
+@pytest.mark.parametrize(
+    "team",
+    [ALIKE, BY_CLASS | {"model": "shared-difficulty"}, ALIKE | {"classes": 7}],
+    ids=["coins", "probits", "labels"],
+)
+def test_a_cell_has_the_same_draws_wherever_it_lies_on_a_sheet(team):
+    settings = team | {"trials": 2100, "seed": 3}
+    together = tb.simulate(**settings | {"p_m": np.linspace(0.7, 0.8, 25)})
+    for p_m in together.p_m.values[[1, 9, 10, 24]]:
+        assert together.tally.sel(p_m=p_m).equals(tb.simulate(**settings | {"p_m": p_m}).tally)

@@ -3,14 +3,15 @@ from itertools import islice
 import numba
 import numpy as np
 import pytest
-from naive_sweeps import MASK, splitmix64, xoshiro256pp
+from naive_kernels import naive_betas, naive_streams
+from naive_sweeps import splitmix64, xoshiro256pp
 from scipy import special, stats
 
 from tiebreak.kernels import elementary
+from tiebreak.kernels.betas import TOP, Attempts, draw_betas
 from tiebreak.kernels.counts import split_trials
 from tiebreak.kernels.simd import LANES, load, scratch, store
-from tiebreak.kernels.streams import mix, stream, words
-from tiebreak.kernels.variates import beta_log_odds, normal_pair
+from tiebreak.kernels.streams import stream, words
 
 LEVEL = 1e-4
 
@@ -29,12 +30,8 @@ def test_each_lane_is_xoshiro256pp_seeded_by_splitmix64():
             store(out, row, 0, bits)
 
     draw(out := np.zeros((100, LANES), np.uint64))
-    start = 0
-    for part in 77, 5 * 0x9E3779B97F4A7C15, 3 * 0x9E3779B97F4A7C15:
-        start = int(mix(np.array([(start + part) & MASK], np.uint64))[0])
-    seeds = splitmix64(start)
-    for lane in out.T:
-        assert lane.tolist() == list(islice(xoshiro256pp(islice(seeds, 4)), 100))
+    for lane, twin in zip(out.T, naive_streams(77, 5, 3), strict=True):
+        assert lane.tolist() == list(islice(twin, 100))
 
 
 def test_elementary_functions():
@@ -58,27 +55,32 @@ def test_elementary_functions():
 
 
 @numba.njit
-def continuous(alpha, beta, count):
-    out, generator = np.empty((3, count)), stream(np.uint64(1), 0, 0)
-    for at in range(0, count, LANES):
-        x, y, generator = normal_pair(generator)
-        odds, generator = beta_log_odds(alpha, beta, generator)
-        for row, values in enumerate((x, y, odds)):
-            store(out, row, at, values)
-    return out
+def fill_with_betas(variates, order, shapes, by_logs, space):
+    vectors = variates.size // LANES
+    draw_betas(variates, order, vectors, shapes, by_logs, space, stream(np.uint64(1), 0, 0))
 
 
-def test_normal_pairs_are_independent_normals():
-    x, y, _ = continuous(1.0, 1.0, 400_000)
-    for values in x, y, (x + y) / 2**0.5, (x - y) / 2**0.5:
-        assert stats.kstest(values, "norm").pvalue > LEVEL
+def betas(alpha, beta, count, by_logs=True):
+    variates, order = np.empty((2, 1, count))
+    fill_with_betas(variates, order, (float(alpha), float(beta)), by_logs, Attempts.allocate())
+    return variates[0] / TOP, order[0]
+
+
+@pytest.mark.parametrize(("alpha", "beta"), [(1, 1), (1, 2.5), (9, 4), (0.4, 3), (2e6, 1.5)])
+def test_betas_are_those_of_the_twin(alpha, beta):
+    lanes = naive_streams(1, 0, 0)
+    expected = np.concatenate([naive_betas(lanes, alpha, beta) for _ in range(150)])
+    for by_logs in True, False:
+        variates, order = betas(alpha, beta, len(expected), by_logs)
+        np.testing.assert_allclose(variates, expected, rtol=1e-11)
+        assert (np.diff(expected[order.argsort()]) > -1e-15).all()
 
 
 @pytest.mark.parametrize(
     ("alpha", "beta"), [(1, 1), (5, 3), (0.5, 0.5), (0.02, 0.3), (0.3, 7.5), (1, 2000), (1e6, 3e6)]
 )
 def test_beta(alpha, beta):
-    odds = continuous(float(alpha), float(beta), 200_000)[2]
+    odds = betas(alpha, beta, 200_000)[1]
     lower, upper = (
         special.betainc(alpha, beta, special.expit(odds)),
         special.betainc(beta, alpha, special.expit(-odds)),

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tiebreak.arrays import Floats, Ints, Words
+from tiebreak.kernels.binomials import binomial
 from tiebreak.kernels.jit import kernel
 from tiebreak.kernels.simd import LANES, load, repeat, store
 from tiebreak.kernels.streams import stream_a_lane
-from tiebreak.kernels.variates import binomial
 
 NO_DRAW = -1
 

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from tiebreak.kernels.jit import inline
-from tiebreak.kernels.simd import Vector, fma, repeat, view, where
+from tiebreak.kernels.simd import WHOLE, WHOLE_BITS, Vector, fma, repeat, view, where
 
 # Taylor series, highest power first.
 _ARTANH = tuple(2 / (2 * k + 1) for k in reversed(range(10)))
@@ -18,8 +18,6 @@ _COS = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(10)))
 
 _LN2, _LN2_REST = math.log(2), 2.3190468138462996e-17
 _ROOT_HALF = int(np.float64(0.5**0.5).view(np.int64))
-_WHOLE = 1.5 * 2**52  # a small whole number added to this appears in the sum's lowest bits
-_WHOLE_BITS = int(np.float64(_WHOLE).view(np.int64))
 
 
 @inline
@@ -39,7 +37,7 @@ def log(x: Vector) -> Vector:
     m = view(bits - (exponent << 52), np.float64)
     s = (m - 1) / (m + 1)
     return fma(
-        view(exponent + _WHOLE_BITS, np.float64) - _WHOLE, _LN2, s * polynomial(s * s, _ARTANH)
+        view(exponent + WHOLE_BITS, np.float64) - WHOLE, _LN2, s * polynomial(s * s, _ARTANH)
     )
 
 
@@ -53,8 +51,8 @@ def log1p(x: Vector) -> Vector:
 def exp(x: Vector) -> Vector:
     """e^x, with x held within ±700."""
     x = where(x < -700, -700, where(x > 700, 700, x))
-    shifted = fma(x, 1 / _LN2, _WHOLE)
-    doublings = shifted - _WHOLE
+    shifted = fma(x, 1 / _LN2, WHOLE)
+    doublings = shifted - WHOLE
     rest = fma(doublings, -_LN2_REST, fma(doublings, -_LN2, x))
     bits = view(polynomial(rest, _EXP), np.int64) + (view(shifted, np.int64) << 52)
     return view(bits, np.float64)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tiebreak.arrays import Floats, Ints, Words
-from tiebreak.kernels.jit import inline, kernel
-from tiebreak.kernels.lanes import BLOCK, among, fixed_sum, sort_pools
-from tiebreak.kernels.pools import ALWAYS_RIGHT, RATERS, Pools, draw_block
-from tiebreak.kernels.simd import LANES, fma, load, repeat, scratch, store
+from tiebreak.kernels.betas import TOP
+from tiebreak.kernels.jit import kernel, subroutine
+from tiebreak.kernels.lanes import POOLS, among, fixed_sum, load_pools, sort_pools
+from tiebreak.kernels.pools import RATERS, Pools, draw_block
+from tiebreak.kernels.simd import LANES, Vector, convert, fma, load, scratch, store
 from tiebreak.kernels.streams import stream, uniform
 
 KEEP = RATERS + 1  # the row of `inputs` after those of a pool
@@ -21,7 +22,7 @@ _SIMILARITY, _RANDOM, _BEST = range(len(SELECTORS))
 _TIES = 1  # the stream that breaks ties; the pool's own is 0
 
 
-class Lineups(NamedTuple):
+class Kept(NamedTuple):
     """Working space for one block."""
 
     skill: Floats
@@ -30,15 +31,15 @@ class Lineups(NamedTuple):
     """By order from 0, and by pool."""
 
     @classmethod
-    def allocate(cls, raters: int, order: int) -> "Lineups":
-        skill = scratch(len(SELECTORS) * raters, BLOCK, float)
-        return cls(skill.reshape(len(SELECTORS), raters, BLOCK), scratch(order + 1, LANES, float))
+    def allocate(cls, raters: int, order: int) -> "Kept":
+        skill = scratch(len(SELECTORS) * raters, POOLS, float)
+        return cls(skill.reshape(len(SELECTORS), raters, POOLS), scratch(order + 1, POOLS, float))
 
 
 @kernel
 def tally_kept(
     pools: Pools,
-    lineups: Lineups,
+    kept: Kept,
     keys: Words,
     inputs: Floats,
     start: Ints,
@@ -50,7 +51,6 @@ def tally_kept(
     For each selector and each j from 1, the sums of moment j times moments 0 to j. Neighbouring
     cells with one key share their pools, which are drawn once.
     """
-    unrecorded = np.zeros((0, 0, BLOCK), np.bool_)
     repeats = np.zeros(len(keys), np.bool_)  # cells that differ from the last in the machine alone
     for cell in range(1, len(keys)):
         repeats[cell] = (
@@ -64,60 +64,58 @@ def tally_kept(
         end, lowest, highest = first, start[first], stop[first]
         while end < len(keys) and keys[end] == keys[first]:
             end, lowest, highest = end + 1, min(lowest, start[end]), max(highest, stop[end])
-        for block in range(lowest // BLOCK, (highest + BLOCK - 1) // BLOCK):
-            draw_block(pools, keys[first], block, inputs, first, unrecorded)
-            _line_up(pools, lineups.skill, int(inputs[RATERS, first]), keys[first], block)
+        for block in range(lowest // POOLS, (highest + POOLS - 1) // POOLS):
+            _line_up(pools, kept.skill, keys[first], block, inputs, first)
             for cell in range(first, end):
                 if not repeats[cell] and start[cell] < stop[cell]:
-                    low, high = start[cell] - block * BLOCK, stop[cell] - block * BLOCK
-                    _tally(lineups, int(inputs[KEEP, cell]), low, high, tallies, cell)
+                    wanted = among(block, start[cell], stop[cell])
+                    _tally(kept, int(inputs[KEEP, cell]), wanted, tallies, cell)
         first = end
     for cell in range(len(keys)):
         for event in range(len(tallies) if repeats[cell] else 0):
             tallies[event, cell] = tallies[event, cell - 1]
 
 
-@inline
-def _line_up(pools: Pools, skill: Floats, raters: int, key: np.uint64, block: int) -> None:
+@subroutine
+def _line_up(
+    pools: Pools, skill: Floats, key: np.uint64, block: int, inputs: Floats, cell: int
+) -> None:
     """Raters are drawn alike, so the order in which they come is the random selector's."""
-    rank, agreement = pools.partner, pools.agreement
+    draw_block(pools, stream(key, block, 0), inputs, cell, np.bool_(True), pools.right[:0])
+    raters, rank, generator = int(inputs[RATERS, cell]), pools.order, stream(key, block, _TIES)
     similar, drawn, best = skill[_SIMILARITY], skill[_RANDOM], skill[_BEST]
     for rater in range(raters):
-        for pool in range(BLOCK):
-            rank[rater, pool] = -agreement[rater, pool]
-    generator = stream(key, block, _TIES)
-    for rater in range(raters):
-        for at in range(0, BLOCK, LANES):
-            x = fma(load(pools.spare, rater, at), 2 / ALWAYS_RIGHT, -1)
-            store(similar, rater, at, x)
-            store(drawn, rater, at, x)
-            store(best, rater, at, 0 - x)
+        for at in range(0, POOLS, LANES):
             luck, generator = uniform(generator)  # agreements are whole, so it only breaks ties
-            store(rank, rater, at, load(rank, rater, at) + luck)
+            store(rank, rater, at, luck)
+    for rater in range(raters):
+        agreement = convert(load(pools.agreement, rater, 0), np.float64)
+        store(rank, rater, 0, load_pools(rank, rater) - agreement)
+        x = fma(load_pools(pools.accuracy, rater), 2 / TOP, -1)
+        store(similar, rater, 0, x)
+        store(drawn, rater, 0, x)
+        store(best, rater, 0, 0 - x)
     sort_pools(rank, similar, raters)
     sort_pools(best, None, raters)
     for rater in range(raters):
-        for at in range(0, BLOCK, LANES):
-            store(best, rater, at, 0 - load(best, rater, at))
+        store(best, rater, 0, 0 - load_pools(best, rater))
 
 
-@inline
-def _tally(lineups: Lineups, keep: int, low: int, high: int, tallies: Ints, cell: int) -> None:
-    moments = lineups.moments
+@subroutine
+def _tally(kept: Kept, keep: int, wanted: Vector, tallies: Ints, cell: int) -> None:
+    moments, event = kept.moments, 0
     orders = len(moments)
     for selector in range(len(SELECTORS)):
-        skill = lineups.skill[selector]
-        for at in range(0, BLOCK, LANES):
-            for j in range(orders):
-                store(moments, j, 0, repeat(1.0 if j == 0 else 0.0))
-            for n in range(1, keep + 1):  # the n-th rater is one of j with chance j/n
-                x = load(skill, n - 1, at)
-                for j in range(min(n, orders - 1), 0, -1):
-                    before = load(moments, j, 0)
-                    store(moments, j, 0, fma(x * load(moments, j - 1, 0) - before, j / n, before))
-            wanted, event = among(at, low, high), selector * (len(tallies) // len(SELECTORS))
-            for j in range(1, orders):
-                for k in range(j + 1):
-                    product = load(moments, j, 0) * load(moments, k, 0)
-                    tallies[event, cell] += fixed_sum(product, wanted)
-                    event += 1
+        skill = kept.skill[selector]
+        for j in range(orders):
+            store(moments, j, 0, load_pools(skill, 0) * 0 + int(j == 0))
+        for n in range(1, keep + 1):  # the n-th rater is one of j with chance j/n
+            x = load_pools(skill, n - 1)
+            for j in range(min(n, orders - 1), 0, -1):
+                before, below = load_pools(moments, j), load_pools(moments, j - 1)
+                store(moments, j, 0, fma(x * below - before, j / n, before))
+        for j in range(1, orders):
+            for k in range(j + 1):
+                product = load_pools(moments, j) * load_pools(moments, k)
+                tallies[event, cell] += fixed_sum(product, wanted)
+                event += 1

@@ -1,257 +1,166 @@
-"""Pools of Beta-distributed raters coupled to an opinion leader, 32 pools across the lanes.
-
-The paper draws each rater's answers and then reorders them: with the coupling's chance a rater
-takes the leader's answer if one is left, and otherwise any that is left. That needs only the count
-of right answers left. Raters are drawn alike, so the first can be the leader.
-"""
+"""Pools of Beta-distributed raters coupled to an opinion leader, 32 pools across the lanes."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tiebreak.arrays import Bools, Floats, Ints, Words
-from tiebreak.kernels.elementary import exp
-from tiebreak.kernels.jit import inline, kernel
-from tiebreak.kernels.lanes import BLOCK as BLOCK
-from tiebreak.kernels.lanes import among, fixed_sum, sort_pools
+from tiebreak.arrays import Floats, Ints, Words
+from tiebreak.kernels import answers
+from tiebreak.kernels.answers import STRETCH, Counts, Left
+from tiebreak.kernels.betas import Attempts, draw_betas
+from tiebreak.kernels.jit import inline, kernel, subroutine
+from tiebreak.kernels.lanes import POOLS, UNIT, among, fixed_sum, load_pools, sort_pools
 from tiebreak.kernels.simd import (
     LANES,
     Vector,
+    convert,
     fma,
     load,
     repeat,
     scratch,
     sqrt,
     store,
-    to_float,
-    total,
-    view,
     where,
 )
-from tiebreak.kernels.streams import Generator, stream, words
-from tiebreak.kernels.variates import beta_log_odds
+from tiebreak.kernels.streams import Generator, stream
 
 ALPHA, BETA, CASES, COUPLING, RATERS = range(5)  # the rows of `inputs`
-ALWAYS_RIGHT = 2.0**32 - 1  # an accuracy of 1, on the scale of a random 32-bit integer
-TALLIES = (
-    "spearman",
-    "spearman squared",
-    "similarity",
-    "similarity squared",
-    "accuracy",
-    "accuracy squared",
-    "undefined",
-)
+MEASURES = ("spearman", "similarity", "accuracy")
+TALLIES = (*(name + power for name in MEASURES for power in ("", " squared")), "undefined")
 
-
-Counts = NDArray[np.int32]
+_SPEARMAN, _SIMILARITY, _ACCURACY, _UNDEFINED = map(TALLIES.index, (*MEASURES, "undefined"))
 
 
 class Pools(NamedTuple):
-    """Working space for one block, by rater and pool."""
+    """Working memory for one block, by rater and pool."""
 
-    log_odds: Floats
-    partner: Floats
-    """What is sorted along with `log_odds`."""
-    spare: Floats
-    """After `draw_block`, each rater's accuracy times ALWAYS_RIGHT."""
+    accuracy: Floats
+    """Times `betas.TOP`."""
+    order: Floats
+    """Sorts as the accuracies do."""
     bar: Counts
-    """A rater's accuracy, on the scale of a random 32-bit integer."""
-    left: NDArray[np.float32]
+    """A random signed 32-bit integer is below it with the rater's accuracy."""
+    left: Left
     right: Counts
-    """All bits set where the rater is right on the present case."""
+    votes: Counts
     agreement: Counts
-    totals: Counts
-    """Row 0: each pool's right answers. Row 1: the agreements that all its raters have."""
-    measures: Floats
-    """Rows: each pool's Spearman correlation, similarity and accuracy."""
+    """Less a number that is the same for all of a pool's raters."""
+    attempts: Attempts
 
     @classmethod
     def allocate(cls, raters: int) -> "Pools":
-        dtypes = (float, float, float, np.int32, np.float32, np.int32, np.int32, np.int32, float)
-        return cls(*(scratch(max(raters, 3), BLOCK, dtype) for dtype in dtypes))
+        return cls(
+            order=scratch(raters, POOLS, float),
+            accuracy=scratch(raters, POOLS, float),
+            bar=scratch(raters, POOLS, np.int32),
+            left=scratch(raters, POOLS, np.float32),
+            right=scratch(raters, POOLS, np.int32),
+            votes=scratch(raters.bit_length() + 1, POOLS, np.int32),
+            agreement=scratch(raters, POOLS, np.int32),
+            attempts=Attempts.allocate(),
+        )
 
 
 @kernel
 def tally_pools(
-    pools: Pools,
-    keys: Words,
-    inputs: Floats,
-    start: Ints,
-    stop: Ints,
-    tallies: Ints,
+    pools: Pools, keys: Words, inputs: Floats, start: Ints, stop: Ints, tallies: Ints
 ) -> None:
     """Add pools start[cell] to stop[cell] to tallies[:, cell], in the order of `TALLIES`."""
-    unrecorded = np.zeros((0, 0, BLOCK), np.bool_)
     for cell in range(len(keys)):
-        cases, raters = int(inputs[CASES, cell]), int(inputs[RATERS, cell])
-        position = start[cell]
-        while position < stop[cell]:
-            block = position // BLOCK
-            draw_block(pools, keys[cell], block, inputs, cell, unrecorded)
-            _measure(pools, raters, cases)
-            first = block * BLOCK
-            for at in range(0, BLOCK, LANES):
-                wanted = among(first + at, position, stop[cell])
-                for measure in range(3):
-                    x = load(pools.measures, measure, at)
-                    defined = x == x
-                    tallies[2 * measure, cell] += fixed_sum(x, wanted & defined)
-                    tallies[2 * measure + 1, cell] += fixed_sum(x * x, wanted & defined)
-                    tallies[6, cell] += total(where(wanted & ~defined, 1, repeat(0)))
-            position = (block + 1) * BLOCK
+        if start[cell] < stop[cell]:
+            _tally_cell(pools, keys[cell], inputs, cell, start[cell], stop[cell], tallies)
 
 
 @kernel
+def record_block(pools: Pools, key: np.uint64, block: int, inputs: Floats, record: Counts) -> None:
+    """Draw a block of the first cell. `record` gets `right` of each stretch of cases in turn."""
+    draw_block(pools, stream(key, block, 0), inputs, np.int64(0), np.bool_(True), record)
+
+
+@subroutine
 def draw_block(
-    pools: Pools, key: np.uint64, block: int, inputs: Floats, cell: int, record: Bools
-) -> None:
-    """Draw the raters and their answers, also into record[case, rater, pool] unless it is empty."""
-    cases, coupling, raters = (
-        int(inputs[CASES, cell]),
-        inputs[COUPLING, cell],
-        int(inputs[RATERS, cell]),
+    pools: Pools, generator: Generator, inputs: Floats, cell: int, by_logs: bool, record: Counts
+) -> Vector:
+    """Draw the raters and their answers, and return each pool's number of right ones.
+
+    Whoever uses the accuracies themselves draws them `by_logs`, on which stored results rest.
+    """
+    cases, raters = int(inputs[CASES, cell]), int(inputs[RATERS, cell])
+    shapes, coupling = (inputs[ALPHA, cell], inputs[BETA, cell]), inputs[COUPLING, cell]
+    accuracy, vectors = pools.accuracy, raters * POOLS // LANES
+    generator = draw_betas(
+        accuracy, pools.order, vectors, shapes, by_logs, pools.attempts, generator
     )
-    generator = _draw_raters(
-        pools, inputs[ALPHA, cell], inputs[BETA, cell], raters, stream(key, block, 0)
-    )
+    for rater in range(raters):
+        store(pools.bar, rater, 0, convert(load_pools(accuracy, rater) - 2.0**31, np.int32))
     bar, left, right, agreement = pools.bar, pools.left, pools.right, pools.agreement
-    zero = all_right = common = bonus = repeat(np.int32(0))
+    if coupling > 0:
+        generator = answers.count_right(left, bar, raters, cases, generator)
+    all_right = zero = repeat(np.int32(0))
     for rater in range(raters):
         store(agreement, rater, 0, zero)
-        count, threshold = zero, load(bar, rater, 0)
-        for _ in range(cases if coupling > 0 else 0):
-            bits, generator = words(generator)
-            count = where(view(bits, np.int32) < threshold, count + 1, count)
-        store(left, rater, 0, to_float(count))
-    for case in range(cases):
+    for first in range(0, cases, STRETCH):
+        for rater in range(raters):
+            store(right, rater, 0, zero)
+        stretch = min(cases - first, STRETCH)
         if coupling > 0:
-            votes, generator = _answer_coupled(
-                left, right, agreement, bonus, raters, cases - case, coupling, generator
+            generator = answers.answer_coupled(
+                right, left, raters, stretch, cases - first, coupling, generator
             )
         else:
-            votes, generator = _answer_freely(bar, right, agreement, bonus, raters, generator)
-        # A wrong rater agrees with the other wrong ones, and a right one with the other right ones.
-        all_right += votes
-        common += raters - 1 - votes
-        bonus = votes + votes - raters
-        for rater in range(record.shape[1]):
-            for pool in range(record.shape[2]):
-                record[case, rater, pool] = right[rater, pool]
-    for rater in range(raters):
-        _note(right, agreement, bonus, rater, zero < 0)
-    store(pools.totals, 0, 0, all_right)
-    store(pools.totals, 1, 0, common)
+            generator = answers.answer_freely(right, bar, raters, stretch, generator)
+        all_right += answers.add_agreement(agreement, right, pools.votes, raters)
+        for rater in range(raters if len(record) else 0):
+            store(record, first // STRETCH * raters + rater, 0, load(right, rater, 0))
+    return all_right
+
+
+@subroutine
+def _tally_cell(
+    pools: Pools, key: np.uint64, inputs: Floats, cell: int, start: int, stop: int, tallies: Ints
+) -> None:
+    cases, raters = int(inputs[CASES, cell]), int(inputs[RATERS, cell])
+    for block in range(start // POOLS, (stop - 1) // POOLS + 1):
+        generator = stream(key, block, 0)
+        all_right = draw_block(pools, generator, inputs, cell, np.bool_(False), pools.right[:0])
+        wanted = among(block, start, stop)
+        spearman, similarity, accuracy = _measure(pools, all_right, raters, cases)
+        defined = spearman == spearman
+        _add(tallies, _SPEARMAN, cell, spearman, wanted & defined)
+        _add(tallies, _SIMILARITY, cell, similarity, wanted)
+        _add(tallies, _ACCURACY, cell, accuracy, wanted)
+        tallies[_UNDEFINED, cell] += fixed_sum(accuracy * 0 + 1, wanted & ~defined) // UNIT
 
 
 @inline
-def _draw_raters(
-    pools: Pools, alpha: float, beta: float, raters: int, generator: Generator
-) -> Generator:
-    log_odds, spare, bar = pools.log_odds, pools.spare, pools.bar
-    for rater in range(raters):
-        for at in range(0, BLOCK, LANES):
-            x, generator = beta_log_odds(alpha, beta, generator)
-            store(log_odds, rater, at, x)
-    for rater in range(raters):
-        for at in range(0, BLOCK, LANES):
-            store(spare, rater, at, ALWAYS_RIGHT / (1 + exp(0 - load(log_odds, rater, at))))
-    for rater in range(raters):
-        for pool in range(BLOCK):
-            bar[rater, pool] = np.int32(spare[rater, pool] - 2.0**31)
-    return generator
+def _add(tallies: Ints, row: int, cell: int, x: Vector, wanted: Vector) -> None:
+    tallies[row, cell] += fixed_sum(x, wanted)
+    tallies[row + 1, cell] += fixed_sum(x * x, wanted)
 
 
 @inline
-def _answer_freely(
-    bar: Counts, right: Counts, agreement: Counts, bonus: Vector, raters: int, generator: Generator
-) -> tuple[Vector, Generator]:
-    votes = repeat(np.int32(0))
-    for rater in range(raters):
-        bits, generator = words(generator)
-        votes -= _note(right, agreement, bonus, rater, view(bits, np.int32) < load(bar, rater, 0))
-    return votes, generator
-
-
-@inline
-def _answer_coupled(
-    left: NDArray[np.float32],
-    right: Counts,
-    agreement: Counts,
-    bonus: Vector,
-    raters: int,
-    remaining: int,
-    coupling: float,
-    generator: Generator,
-) -> tuple[Vector, Generator]:
-    """A follower who has a choice is right with chance c·leader + (1 − c)·left/remaining.
-
-    Chances are on the scale of a random 32-bit integer.
-    """
-    bits, generator = words(generator)
-    nothing = repeat(np.float32(-(2.0**31)))
-    chance = fma(load(left, 0, 0), 2.0**32 / remaining, nothing)
-    leads = _take(left, 0, remaining, to_float(view(bits, np.int32)) < chance)
-    votes = 0 - _note(right, agreement, bonus, 0, leads)
-    if coupling == 1:
-        for rater in range(1, raters):
-            votes -= _note(right, agreement, bonus, rater, _take(left, rater, remaining, leads))
-        return votes, generator
-    copied = where(leads, coupling * 2.0**32 - 2.0**31, nothing)
-    step = (1 - coupling) * 2.0**32 / remaining
-    for rater in range(1, raters):
-        bits, generator = words(generator)
-        wanted = to_float(view(bits, np.int32)) < fma(load(left, rater, 0), step, copied)
-        votes -= _note(right, agreement, bonus, rater, _take(left, rater, remaining, wanted))
-    return votes, generator
-
-
-@inline
-def _take(left: NDArray[np.float32], rater: int, remaining: int, wanted: Vector) -> Vector:
-    """Use up a right answer where one is `wanted` and left, or where no wrong one is left."""
-    count = load(left, rater, 0)
-    is_right = count >= where(wanted, 1, repeat(np.float32(remaining)))
-    store(left, rater, 0, where(is_right, count - 1, count))
-    return is_right
-
-
-@inline
-def _note(right: Counts, agreement: Counts, bonus: Vector, rater: int, is_right: Vector) -> Vector:
-    """Pay the last case's `bonus`, which fills the generator's idle time, and note this answer."""
-    store(agreement, rater, 0, load(agreement, rater, 0) + (load(right, rater, 0) & bonus))
-    flags = where(is_right, -1, repeat(np.int32(0)))
-    store(right, rater, 0, flags)
-    return flags
-
-
-@inline
-def _measure(pools: Pools, raters: int, cases: int) -> None:
-    """Fill `measures`. Tied similarities share their mean rank, and ρ is NaN if all tie."""
-    skill, agreement, spare, measures = pools.log_odds, pools.partner, pools.spare, pools.measures
-    for rater in range(raters):
-        for pool in range(BLOCK):
-            agreement[rater, pool] = pools.agreement[rater, pool]
-    for pool in range(BLOCK):
-        measures[1, pool], measures[2, pool] = pools.totals[1, pool], pools.totals[0, pool]
-    sort_pools(skill, agreement, raters)
-    for rater in range(raters):
-        for at in range(0, BLOCK, LANES):
-            store(skill, rater, at, repeat(2.0 * rater - (raters - 1)))  # twice the centred rank
-    sort_pools(agreement, skill, raters)
-    for at in range(0, BLOCK, LANES):
-        tie_start = summed = cross = squares = repeat(0.0)
-        tie_end = repeat(raters - 1.0)
-        for i in range(raters):
-            tied = load(agreement, i, at) == load(agreement, max(i - 1, 0), at)
-            tie_start = where(tied, tie_start, i)
-            store(spare, i, at, tie_start)
-        for i in range(raters - 1, -1, -1):
-            tied = load(agreement, i, at) == load(agreement, min(i + 1, raters - 1), at)
-            tie_end = where(tied, tie_end, i)
-            rank = load(spare, i, at) + tie_end - (raters - 1)
-            cross, squares = fma(rank, load(skill, i, at), cross), fma(rank, rank, squares)
-            summed += load(agreement, i, at)
-        store(measures, 0, at, cross / sqrt(squares * (raters * (raters * raters - 1.0) / 3)))
-        store(measures, 1, at, (load(measures, 1, at) + summed / raters) / (cases * (raters - 1)))
-        store(measures, 2, at, load(measures, 2, at) / (cases * raters))
+def _measure(pools: Pools, all_right: Vector, raters: int, cases: int) -> tuple[Vector, ...]:
+    """Each pool's `MEASURES`. Tied similarities share their mean rank, and ρ is NaN if all tie."""
+    agreement, skill_rank, tie_starts = pools.agreement, pools.bar, pools.right
+    sort_pools(pools.order, agreement, raters)
+    tie_start, tie_end = repeat(np.int32(0)), repeat(np.int32(raters - 1))
+    for i in range(raters):
+        store(skill_rank, i, 0, tie_start + (2 * i - (raters - 1)))  # twice the centred rank
+    sort_pools(agreement, skill_rank, raters)
+    for i in range(raters):
+        tied = load(agreement, i, 0) == load(agreement, max(i - 1, 0), 0)
+        tie_start = where(tied, tie_start, i)
+        store(tie_starts, i, 0, tie_start)
+    right = convert(all_right, np.float64)
+    summed = cross = squares = right * 0
+    for i in range(raters - 1, -1, -1):
+        tied = load(agreement, i, 0) == load(agreement, min(i + 1, raters - 1), 0)
+        tie_end = where(tied, tie_end, i)
+        rank = convert(load(tie_starts, i, 0) + tie_end - (raters - 1), np.float64)
+        cross = fma(rank, convert(load(skill_rank, i, 0), np.float64), cross)
+        squares = fma(rank, rank, squares)
+        summed += convert(load(agreement, i, 0), np.float64)
+    pairs = cases * (raters - 1)  # of a rater's answer with another's
+    spread = raters * (raters * raters - 1.0) / 3
+    similarity = (pairs - right + summed / raters) / pairs
+    return cross / sqrt(squares * spread), similarity, right / (cases * raters)

@@ -21,6 +21,7 @@ from tiebreak.kernels.labels import Shorts
 from tiebreak.kernels.simd import (
     LANES,
     Vector,
+    convert,
     fma,
     load,
     magnitude,
@@ -28,7 +29,6 @@ from tiebreak.kernels.simd import (
     pack,
     scratch,
     store,
-    to_float,
     unpack,
     view,
     where,
@@ -199,16 +199,16 @@ def uniforms(key: np.uint64, block: int, purpose: int, first_bits: NDArray[np.in
 @inline
 def rough_log(drawn: Vector) -> Vector:
     """log₂(1 − x²), where x = 2V − 1."""
-    x = to_float(drawn) * 2.0**-31
+    x = convert(drawn, np.float32) * 2.0**-31
     bits = view(fma(x, 0 - x, 1), np.int32)
     mantissa = view(bits & 0x7FFFFF | 0x3F800000, np.float32)
-    log = to_float((bits >> 23) - 127) + polynomial(mantissa, _LOG2)
+    log = convert((bits >> 23) - 127, np.float32) + polynomial(mantissa, _LOG2)
     return where(log > -12.5, log, -12.5)
 
 
 @inline
 def rough_quantile(drawn: Vector, log: Vector) -> Vector:
-    return to_float(drawn) * 2.0**-31 * polynomial(log, _QUANTILE)
+    return convert(drawn, np.float32) * 2.0**-31 * polynomial(log, _QUANTILE)
 
 
 @inline

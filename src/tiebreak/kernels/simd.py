@@ -19,6 +19,8 @@ from numpy.typing import NDArray
 BITS = 1024
 LANES = BITS // 64
 ONES = ~np.uint64(0)
+WHOLE = 1.5 * 2**52  # a small whole number added to this appears in the sum's lowest bits
+WHOLE_BITS = int(np.float64(WHOLE).view(np.int64))
 
 Vector = Any
 """A vector inside a kernel. Only Numba sees its type."""
@@ -173,17 +175,23 @@ def repeat(_: Any, number: Any) -> Any:
 @_intrinsic
 def view(_: Any, x: Any, dtype: Any) -> Any:
     """The same bits as lanes of another type."""
-    vector = VectorType(dtype.instance_type)
+    lane = dtype.instance_type
+    vector = VectorType(lane, x.lanes * x.dtype.bitwidth // lane.bitwidth)
     return vector(x, dtype), lambda c, builder, _, v: builder.bitcast(
         v[0], c.get_value_type(vector)
     )
 
 
 @_intrinsic
-def to_float(_: Any, x: Any) -> Any:
-    """32-bit integers as 32-bit floats."""
-    vector = VectorType(types.float32)
-    return vector(x), lambda c, builder, _, v: builder.sitofp(v[0], c.get_value_type(vector))
+def convert(_: Any, x: Any, dtype: Any) -> Any:
+    """Signed integers as floats, or floats as signed integers by rounding towards 0."""
+    vector = VectorType(dtype.instance_type, x.lanes)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        instruction = builder.fptosi if isinstance(x.dtype, types.Float) else builder.sitofp
+        return instruction(values[0], context.get_value_type(vector))
+
+    return vector(x, dtype), generate
 
 
 @_intrinsic

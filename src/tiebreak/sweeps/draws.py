@@ -10,14 +10,13 @@ import pandas as pd
 
 from tiebreak.checks import whole
 from tiebreak.errors import InputError, option
-from tiebreak.kernels import pools as pool_kernels
 from tiebreak.models.team import limits
 from tiebreak.resources import free_memory, reuse_freed_memory
 from tiebreak.rules import MAX_AGENTS, RuleLike
 from tiebreak.sweeps.config import Config
 from tiebreak.sweeps.grid import Tile
 from tiebreak.sweeps.simulators.cases import Cases, agents_of
-from tiebreak.sweeps.simulators.pools import PoolSimulator
+from tiebreak.sweeps.simulators.pools import PoolSimulator, raw_pools
 from tiebreak.sweeps.simulators.rules import RuleSimulator
 from tiebreak.sweeps.storage.layout import in_units
 
@@ -163,21 +162,16 @@ def draw_pools(
     config = Config.parse("similarity", settings).seeded()
     work = PoolSimulator(config).work(_one_cell(config), pilot=None)
     cases, raters = (int(config.grid.values[name].max()) for name in ("cases", "raters"))
-    count, space = _cases_or_pools(config, cases * raters), pool_kernels.Pools.allocate(raters)
-    right, log_odds = [], []
-    for block, first in enumerate(range(0, count, pool_kernels.BLOCK)):
-        record = np.empty((cases, raters, min(count - first, pool_kernels.BLOCK)), bool)
-        pool_kernels.draw_block(space, work.keys[0], block, work.inputs, 0, record)
-        right.append(record.transpose(2, 0, 1))
-        log_odds.append(space.log_odds[:raters, : record.shape[2]].T.copy())
+    count = _cases_or_pools(config, cases * raters)
+    right, log_odds = raw_pools(work, count)
     truth = np.random.default_rng(work.keys[0]).random((count, cases, 1)) < 0.5
     columns = np.broadcast_arrays(
         np.arange(1, count + 1).reshape(count, 1, 1),
         np.arange(1, count * cases + 1).reshape(count, cases, 1),
         np.arange(1, count * raters + 1).reshape(count, 1, raters),
-        (np.concatenate(right) == truth).view(np.int8),
+        (right == truth).view(np.int8),
         truth.view(np.int8),
-        np.exp(-np.logaddexp(0, -np.concatenate(log_odds)))[:, None],
+        np.exp(-np.logaddexp(0, -log_odds))[:, None],
     )
     names = "pool", "case", "rater", "decision", "truth", "latent_accuracy"
     return _table(config, {name: x.flatten() for name, x in zip(names, columns, strict=True)})

@@ -7,7 +7,8 @@ import numpy as np
 
 from tiebreak.arrays import Floats, Ints, Words
 from tiebreak.errors import InputError
-from tiebreak.kernels.pools import BLOCK, CASES, COUPLING, RATERS
+from tiebreak.kernels.lanes import POOLS
+from tiebreak.kernels.pools import CASES, COUPLING, RATERS
 from tiebreak.kernels.streams import cell_keys, mix
 from tiebreak.sweeps.config import Config
 from tiebreak.sweeps.grid import Tile
@@ -58,14 +59,14 @@ def _work(keys: Words, inputs: Floats, count: Any) -> Work:
     return Work(
         keys,
         inputs,
-        lambda draws: np.ceil(draws / BLOCK) * BLOCK * a_pool,
+        lambda draws: np.ceil(draws / POOLS) * POOLS * a_pool,
         np.full(len(keys), count, np.int64),
     )
 
 
 def _pools_needed(keys: Words, inputs: Floats, precision: float, pilot: Pilot, sums: Sums) -> Any:
     """From a pilot on streams of its own, with room for its error and the run's own."""
-    batches, each = (1, BLOCK) if pilot.rough else (PILOT_BATCHES, PILOT_POOLS)
+    batches, each = (1, POOLS) if pilot.rough else (PILOT_BATCHES, PILOT_POOLS)
     streams = mix(keys + np.arange(1, batches + 1, dtype=np.uint64)[:, None]).ravel()
     work = _work(streams, np.tile(inputs, batches), each)
     terms = sums(work.inputs, work.target, pilot.run(work))

@@ -8,7 +8,8 @@ import numpy as np
 
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.kernels import pools
-from tiebreak.kernels.lanes import BLOCK, UNIT
+from tiebreak.kernels.answers import STRETCH
+from tiebreak.kernels.lanes import POOLS, UNIT
 from tiebreak.models.similarity import pool_similarity
 from tiebreak.sweeps.config import Config
 from tiebreak.sweeps.grid import Tile
@@ -20,7 +21,7 @@ from tiebreak.sweeps.simulators.samplers import plain
 
 @dataclass(frozen=True)
 class PoolSampler:
-    block: int = BLOCK
+    block: int = POOLS
 
     def __call__(self, job: Job) -> Ints:
         tallies = np.zeros((len(pools.TALLIES), len(job.keys)), np.int64)
@@ -51,7 +52,7 @@ class PoolSimulator(Simulator):
 
     def summarise(self, tile: Tile, draws: Ints, tallies: Ints) -> Summary:
         summary: Summary = {}
-        for measure in "spearman", "similarity", "accuracy":
+        for measure in pools.MEASURES:
             summary |= estimates(measure, (), _weights(measure), draws, tallies)
         alpha, beta, cases, correlation, _ = tile.parameters.values()
         return summary | {
@@ -67,6 +68,21 @@ class PoolSimulator(Simulator):
             yield Claim(
                 name, {}, summary[f"{name}_exact"][1], summary["pools"][1], two_valued=False
             )
+
+
+def raw_pools(work: Work, count: int) -> tuple[Bools, Floats]:
+    """Of one cell: who is right, by pool, case and rater; and log odds, by pool and rater."""
+    cases, raters = (int(work.inputs[row, 0]) for row in (pools.CASES, pools.RATERS))
+    space, stretches = pools.Pools.allocate(raters), -(-cases // STRETCH)
+    records = np.empty((-(-count // POOLS), stretches * raters, POOLS), np.int32)
+    log_odds = np.empty((len(records), raters, POOLS))
+    for block, record in enumerate(records):
+        pools.record_block(space, work.keys[0], block, work.inputs, record)
+        log_odds[block] = space.order
+    packed = records.swapaxes(1, 2).reshape(-1, stretches, raters, 1)[:count]
+    bits = np.unpackbits(np.ascontiguousarray(packed).view(np.uint8), axis=-1, bitorder="little")
+    right = bits.swapaxes(2, 3).reshape(count, -1, raters)[:, :cases].view(bool)
+    return right, log_odds.swapaxes(1, 2).reshape(-1, raters)[:count]
 
 
 def _weights(measure: str) -> Floats:

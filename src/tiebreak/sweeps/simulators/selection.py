@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from tiebreak.arrays import Bools, Floats, Ints
-from tiebreak.kernels.kept import KEEP, SELECTORS, Lineups, tally_kept
-from tiebreak.kernels.lanes import BLOCK, UNIT
+from tiebreak.kernels.kept import KEEP, SELECTORS, Kept, tally_kept
+from tiebreak.kernels.lanes import POOLS, UNIT
 from tiebreak.kernels.pools import RATERS, Pools
 from tiebreak.models.selection import best_moments, coefficients, random_moments
 from tiebreak.sweeps.config import Config
@@ -30,12 +30,12 @@ _P_M = KEEP + 1  # the last row of a cell's inputs, where there is a machine
 class SelectionSampler:
     order: int
     events: int
-    block: int = BLOCK
+    block: int = POOLS
 
     def __call__(self, job: Job) -> Ints:
         tallies = np.zeros((self.events, len(job.keys)), np.int64)
         raters = int(job.inputs[RATERS].max())
-        spaces = Pools.allocate(raters), Lineups.allocate(raters, self.order)
+        spaces = Pools.allocate(raters), Kept.allocate(raters, self.order)
         tally_kept(*spaces, *plain(*job, tallies))
         return tallies
 

@@ -1,59 +1,19 @@
-"""Exact samplers, sixteen variates at a time: normal, Beta and binomial."""
+"""Exact binomial variates, sixteen at a time."""
 
 import math
 
 import numpy as np
 
-from tiebreak.kernels.elementary import exp, log, log1p, polynomial, sin_cos
+from tiebreak.kernels.elementary import exp, log, log1p, polynomial
 from tiebreak.kernels.jit import inline
-from tiebreak.kernels.simd import Vector, floor, fma, magnitude, pack, repeat, sqrt, view, where
-from tiebreak.kernels.streams import Generator, to_uniform, uniform, words
+from tiebreak.kernels.simd import Vector, floor, fma, magnitude, pack, repeat, sqrt, where
+from tiebreak.kernels.streams import Generator, uniform
 
 # ln k! less Stirling's approximation: a table below 16, and a series in 1/(k + 1) from there.
 _STIRLING_TABLE = np.array(
     [math.lgamma(k + 1) - (k + 0.5) * math.log(k + 1) + k + 1 for k in range(16)]
 ) - 0.5 * math.log(2 * math.pi)
 _STIRLING_SERIES = (-691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12)
-
-
-@inline
-def normal_pair(generator: Generator) -> tuple[Vector, Vector, Generator]:
-    """Box and Muller's method: an angle in a half circle, and a spare bit for the side."""
-    u, generator = uniform(generator)
-    bits, generator = words(generator)
-    radius = sqrt(-2 * log(u))
-    sin, cos = sin_cos((to_uniform(bits) - 0.5) * math.pi)
-    return radius * sin, view(view(radius * cos, np.uint64) ^ (bits << 63), np.float64), generator
-
-
-@inline
-def beta_log_odds(alpha: float, beta: float, generator: Generator) -> tuple[Vector, Generator]:
-    """The log odds of a Beta variate: the log ratio of two Gammas, by Marsaglia and Tsang's method.
-
-    Log odds keep the order of variates that would all round to 0 or 1 when α or β is small.
-    """
-    d_a, d_b = alpha + (alpha < 1) - 1 / 3, beta + (beta < 1) - 1 / 3
-    a = b = repeat(np.inf)
-    while pack((a == np.inf) | (b == np.inf)):
-        x, y, generator = normal_pair(generator)
-        u, generator = uniform(generator)
-        v, generator = uniform(generator)
-        a = where(a == np.inf, _gamma_attempt(d_a, x, u), a)
-        b = where(b == np.inf, _gamma_attempt(d_b, y, v), b)
-    if alpha < 1 or beta < 1:
-        u, generator = uniform(generator)
-        v, generator = uniform(generator)
-        a, b = a + log(u) * ((alpha < 1) / alpha), b + log(v) * ((beta < 1) / beta)
-    return a - b + log(repeat(d_a) / d_b), generator
-
-
-@inline
-def _gamma_attempt(d: float, normal: Vector, u: Vector) -> Vector:
-    """ln(G/d) for a Gamma(d + 1/3) variate G, or infinity where the attempt is rejected."""
-    w = normal * (1 / math.sqrt(9 * d))
-    log_v = 3 * log1p(w)
-    limit = fma(d, log_v - w * fma(w, w + 3, 3), 0.5 * normal * normal)
-    return where((w > -1) & (log(u) < limit), log_v, np.inf)
 
 
 @inline
