@@ -366,3 +366,14 @@ def test_a_result_in_memory_is_a_config(tmp_path):
     xr.testing.assert_identical(tb.run(ds, tmp_path), ds)
     with pytest.raises(tb.InputError, match="not a DataArray"):
         tb.save(ds.gain, tmp_path / "gain.nc")
+
+
+@pytest.mark.parametrize("command", ["plot", "export", "verify"])
+def test_a_folder_is_no_result(command, tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    assert cli(command, ".").exit_code == 2
+
+
+def test_variables_may_be_one_text_with_commas(tmp_path):
+    ds = tb.run({"p_h": 0.7, "p_m": 0.8, "variables": "region, gain,"}, tmp_path)
+    assert set(ds) == {"region", "gain", "feasible", "tally", "trials"}

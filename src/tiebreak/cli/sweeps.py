@@ -68,7 +68,7 @@ def run(
         from tiebreak.sweeps.running import aim, complete, forecast
 
         loaded, target = aim(config, output, workers)
-        loaded = loaded.storing(variables and variables.split(","))
+        loaded = loaded.storing(variables)
         if dry_run:
             click.echo(forecast(loaded, target, scheduler, overwrite))
             return
@@ -135,8 +135,8 @@ def plot(
     from tiebreak.sweeps.figures.publishing import plot_to
     from tiebreak.sweeps.storage.unfinished import latest
 
-    output = expand(output or file.with_suffix(".png"))
     with latest(expand(file)) as ds:
+        output = expand(output or file.with_suffix(".png"))
         plot_to(ds, output, type=type, x=x, y=y, compare=compare, measure=measure, title=title)
     click.echo(output)
 
@@ -155,6 +155,6 @@ def export(file: Path, output: Path | None, overwrite: bool) -> None:
     """Write a stored sweep as a table, with a row for each rule and cell."""
     from tiebreak.sweeps import exporting
 
-    output = expand(output or file.with_suffix(".csv"))
+    output = expand(output or file.parent / f"{file.stem}.csv")
     exporting.export(file, output, overwrite)
     click.echo(output)

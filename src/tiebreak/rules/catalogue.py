@@ -18,7 +18,8 @@ def arrangements(
     With more than two classes the quorum is of any label, and the smallest that is of use is two.
     """
     size = len(humans) + len(machines)
-    for quorum in range(1, size + 1) if classes == 2 else range(min(2, size), size // 2 + 2):
+    quorums = range(1, size + 1) if classes == 2 else range(min(2, size), size // 2 + 2)
+    for quorum in quorums:
         always_asked = min(quorum, size + 1 - quorum) if classes == 2 else quorum
         before = max(always_asked - len(machines), 0)
         order = (*humans[:before], *machines, *humans[before:])
@@ -28,10 +29,11 @@ def arrangements(
 
 def rules_up_to(humans: int, machine: bool, unbacked: bool = False, classes: int = 2) -> list[Rule]:
     """The arrangements of interchangeable humans, with and without a machine, simplest first."""
+    panels = [[], [MACHINE]] if machine else [[]]
     rules = [
         rule
         for size in range(1, humans + 1)
-        for machines in ([], [MACHINE])[: 1 + machine]
+        for machines in panels
         for rule in arrangements([HUMAN] * size, machines, classes)
     ]
     return [rule for rule in rules if unbacked or is_backed(rule)]

@@ -41,7 +41,9 @@ class Circuit:
 
     def differ(self, a: int, b: int) -> int:
         a, b = sorted((a, b))
-        return NEVER if a == b else b if a == NEVER else self.row(Gate(a, b, b, flip=True))
+        if a == b:
+            return NEVER
+        return b if a == NEVER else self.row(Gate(a, b, b, flip=True))
 
     def both(self, a: int, b: int) -> int:
         return self.choose(a, b, NEVER)

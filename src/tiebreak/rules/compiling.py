@@ -35,9 +35,10 @@ def compile_rule(rule: Rule, answers: Answers) -> Compiled:
     circuit, voters = answers.circuit, rule.agents[rule.has_triage :]
     start = rule.after(rule.start, UNSURE) if rule.has_triage else rule.start
     assert isinstance(start, Ask)
-    counts = [_counts(rule, start, truth) for truth in (1, 0)] if rule.classes == 2 else [None]
-    if all(counts):
-        on_positives, on_negatives = (_by_counting(c, voters, answers) for c in counts if c)
+    truths = (1, 0) if rule.classes == 2 else ()
+    counts = [found for truth in truths if (found := _counts(rule, start, truth))]
+    if len(counts) == 2:
+        on_positives, on_negatives = (_by_counting(each, voters, answers) for each in counts)
         right, *asked = (
             a if a == b else circuit.choose(answers.positive(), a, b)
             for a, b in zip(on_positives, on_negatives, strict=True)
@@ -78,7 +79,9 @@ def _counts(rule: Rule, start: Ask, truth: int) -> _Counts | None:
                 else:
                     losses.append(len(undecided) - count - right)
         states = following
-    return _Counts(undecided, min(wins)) if len(undecided) - min(losses) < min(wins) else None
+    # Counted over all the voters, a wrong decision must never reach the count of a right one.
+    most_if_wrong = len(undecided) - min(losses)
+    return _Counts(undecided, min(wins)) if most_if_wrong < min(wins) else None
 
 
 def _by_counting(counts: _Counts, voters: tuple[Agent, ...], answers: Answers) -> list[int]:

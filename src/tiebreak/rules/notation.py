@@ -39,7 +39,7 @@ class Form(NamedTuple):
         if not short and _is_short_form(order):  # a lone rater whose initials are MH
             order += "+"
         counting = "any" if self.any_label and not self.is_bare_majority else ""
-        return f"{'triage/' * self.triage}{order}:{counting}{self.quorum}"
+        return f"{self._prefix}{order}:{counting}{self.quorum}"
 
     @property
     def usual_name(self) -> str:
@@ -47,7 +47,11 @@ class Form(NamedTuple):
         name = next((name for name, written in NAMED.items() if written == inner), inner)
         if name == inner and set(self.order) == {HUMAN} and self.is_bare_majority:
             name = f"majority{len(self.order)}"
-        return "triage/" * self.triage + name
+        return self._prefix + name
+
+    @property
+    def _prefix(self) -> str:
+        return "triage/" if self.triage else ""
 
 
 def read(text: str) -> Form:

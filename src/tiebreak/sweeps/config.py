@@ -108,7 +108,7 @@ class Config:
         """With only these variables to be stored, unless that is None."""
         if variables is None:
             return self
-        names = [variables] if isinstance(variables, str) else variables
+        names = variables.replace(",", " ").split() if isinstance(variables, str) else variables
         if not isinstance(names, list | tuple | set) or not all(isinstance(x, str) for x in names):
             raise InputError(f"variables = {variables!r:.60} cannot be used. Give a list of names.")
         return replace(self, variables=tuple(sorted({name.strip().lower() for name in names})))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xarray.backends import BackendArray
 from xarray.core import indexing
 
+from tiebreak.errors import InputError
 from tiebreak.output.results import opened
 from tiebreak.output.terminal import note
 from tiebreak.sweeps.config import Config
@@ -21,6 +22,8 @@ from tiebreak.sweeps.storage.workspace import SUFFIX, Workspace
 @contextmanager
 def latest(path: Path) -> Iterator[xr.Dataset]:
     """The result at `path` or, while there is none or if `path` is its workspace, the draft."""
+    if path.is_dir() and path.suffix != SUFFIX:
+        raise InputError(f"{path} is a folder. Name a result in it, which ends in .nc.")
     target = path.with_suffix(".nc") if path.suffix == SUFFIX else path
     workspace = Workspace(target)
     drafts = workspace.drafts()
