@@ -17,9 +17,10 @@ Z = 1.959964
 MISPLACED = 0.5
 """Even endless answers leave open where one class ends and another begins. Of the cases in doubt,
 about this share may be placed wrongly for everybody. It was set on simulated pools."""
-HIDDEN_SKILL = 0.6
-"""Where most cases are in doubt, a rare class may be lost among hard cases of a common one, and
-with it the raters' skill at finding it. It was set on simulated pools too."""
+FALSE_CLASS = 0.25
+"""Where the doubt about the cases, times the lopsidedness of two classes, reaches this, the smaller
+class may be little but hard cases of the larger. It was set on simulated pools too."""
+_LEAST_SKILL = 0.1  # at stake in the misplaced cases, even for a rater who seems to guess
 _FLAWLESS = 0.9999
 
 
@@ -48,31 +49,52 @@ def for_rates(
 
     That is by rater, or has a row for the lower side and one for the upper.
     """
-    cases = (rates.cases + PRIOR_ANSWERS) / _design_effect(votes, key, rates, clusters)[:, None]
-    # Shrinking towards the pool may be wrong for this rater, so it moves only the inner end.
-    own = np.where(rates.cases > 0, rates.hits / np.maximum(rates.cases, 1e-9), rates.rate).clip(
-        0, 1
-    )
-    ends = (
-        wilson(np.minimum(own, rates.rate), cases)[0],
-        wilson(np.maximum(own, rates.rate), cases)[1],
-    )
-    sampling = ((np.array(ends) - rates.rate) ** 2).mean(2) / cases.shape[1]
+    # Shrinking towards the pool may be wrong for this rater, so it moves only the inner end, and
+    # its imagined answers are no evidence.
+    cases = rates.cases / _design_effect(votes, key, rates, clusters)[:, None]
+    own = np.where(cases > 0, ratio_or_nan(rates.hits, rates.cases), rates.rate).clip(0, 1)
+    lowest = wilson(np.minimum(own, rates.rate), cases)[0]
+    highest = wilson(np.maximum(own, rates.rate), cases)[1]
+    strata = cases.shape[1]
+    sampling = ((np.array([lowest, highest]) - rates.rate) ** 2).sum(2) / strata**2
     down, up = np.sqrt(sampling + Z**2 * (doubt + mix.variance))
-    adjusted, flawless = mix.rates(rates), (own > _FLAWLESS).all(1)
+
+    adjusted = mix.rates(rates)
     score = adjusted.mean(1)
-    low, high = score - down - mix.further.clip(0), score + up - mix.further.clip(None, 0)
+    low = score - down - np.maximum(mix.further, 0)
+    high = score + up - np.minimum(mix.further, 0)
+    flawless = (own > _FLAWLESS).all(1)
     return Scores(score, low.clip(0), np.where(flawless, 1, high.clip(0, 1)), adjusted, mix.ease)
 
 
 def doubt_without_truth(votes: Votes, fit: Fit, rates: Rates) -> Floats:
     """The variance below and above each score, because the cases' classes are not known."""
-    rate, cases, doubt = rates.rate, rates.cases + PRIOR_ANSWERS, fit.doubt
+    rate, cases = rates.rate, rates.cases + PRIOR_ANSWERS
     settled = np.maximum(rates.settled, PRIOR_ANSWERS / cases)
     unsettled = (rate * (1 - rate) / cases * (1 / settled - 1)).mean(1) / rate.shape[1]
-    skill = np.maximum(abs(rates.score - 1 / votes.classes), 0.1)
-    hidden = np.maximum(skill, HIDDEN_SKILL * doubt**2)
-    return np.asarray(unsettled + (MISPLACED * doubt * np.array([skill, hidden])) ** 2)
+    skill = np.maximum(abs(rates.score - 1 / votes.classes), _LEAST_SKILL)
+    variance: Floats = unsettled + (MISPLACED * fit.doubt * skill) ** 2
+    if votes.classes == 2:
+        return variance + (_reach_of_a_false_class(votes, fit, rates.score) / Z) ** 2
+    return variance
+
+
+def _reach_of_a_false_class(votes: Votes, fit: Fit, score: Floats) -> Floats:
+    """How far below and above each score the truth may lie, if one of two classes is very rare.
+
+    The model then fills that class with hard cases of the other, or with a bloc's shared mistakes,
+    and the answers fit as well as if it were real. In that reading a rater is right on the common
+    class as often as they give it. Their rate on the rare one does not show: it may be the same, or
+    anything up to 1.
+    """
+    said = votes.tally.said
+    shares = (said.sum(0) + 1) / (said.sum() + 2)
+    common = shares.argmax()
+    on_common = (said[:, common] + PRIOR_ANSWERS * shares[common]) / (said.sum(1) + PRIOR_ANSWERS)
+    lopsided = 2 * max(shares[common], fit.prevalence[common]) - 1
+    possible = min(fit.doubt * lopsided / FALSE_CLASS, 1)
+    reach: Floats = possible * np.array([score - on_common, (on_common + 1) / 2 - score]).clip(0)
+    return reach
 
 
 def for_similarity(

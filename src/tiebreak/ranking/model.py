@@ -54,7 +54,7 @@ class Fit:
     def bits(self) -> int:
         return int(self.belief.shape[1] - 1).bit_length()
 
-    @property
+    @cached_property
     def doubt(self) -> float:
         """How far the shared cases' classes are still open: 0 if not at all, and 1 if wholly."""
         sure = exactly_summable(np.einsum("ck,ck->c", self.belief, self.belief))
