@@ -10,7 +10,7 @@ import rater_pools
 from harness import Benchmark, Job
 
 import tiebreak as tb
-from tiebreak.ranking.selection import select
+from tiebreak.ranking.validation.selection import select
 from tiebreak.ranking.votes import Votes
 
 # Raters, cases, and ratings a case.

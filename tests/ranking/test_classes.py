@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import tiebreak as tb
-from tiebreak.ranking import model, votes
+from tiebreak.ranking import fitting, votes
 from tiebreak.ranking.report import report
 
 
@@ -61,7 +61,7 @@ def test_the_public_sets(team_data):
     assert mean["correlation", "rank"] >= 0.70 and mean["labels", "rank"] >= 0.725
 
 
-@pytest.mark.parametrize("classes", [model.MOST_CLASSES, model.MOST_CLASSES + 1, 1000])
+@pytest.mark.parametrize("classes", [fitting.MOST_CLASSES, fitting.MOST_CLASSES + 1, 1000])
 def test_many_classes(classes):
     _, skill, ratings = drawn(classes, 10, 300, 9, pools_ranking.topics)
     known = ratings.cases["truth"].where(np.arange(300) % 3 == 0)

@@ -9,7 +9,7 @@ import rater_pools
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tiebreak as tb
-from tiebreak.ranking import model
+from tiebreak.ranking import fitting
 from tiebreak.ranking.votes import Votes
 
 # crowd-kit 1.4.2's Dawid-Skene or similarity, whichever is better.
@@ -35,8 +35,8 @@ def test_the_fit_matches_its_dense_twin(classes):
     table, _ = pools_ranking.draw(pools_ranking.confusion, 1, (classes, 12, 300, 5))
     answers = table.pivot(index="case", columns="rater", values="decision").fillna(-1).astype(int)
     votes = Votes.of(table["case"], table["rater"], table["decision"], answers.shape, classes)
-    found = model.fit(votes, np.ones(12), tolerance=-1).belief
-    assert_allclose(found, naive.clarity(answers.values, classes, model.MOST_ROUNDS), atol=0.01)
+    found = fitting.fit(votes, np.ones(12), tolerance=-1).belief
+    assert_allclose(found, naive.clarity(answers.values, classes, fitting.MOST_ROUNDS), atol=0.01)
 
 
 def test_the_public_sets(public_data):

@@ -12,8 +12,8 @@ from scipy.stats import spearmanr
 
 import tiebreak as tb
 from tiebreak.ranking.pool import Pool
-from tiebreak.ranking.selection import Experiment
 from tiebreak.ranking.statistics import robust_line, spearman_test
+from tiebreak.ranking.validation.selection import Experiment
 from tiebreak.tables.clusters import Clusters
 
 

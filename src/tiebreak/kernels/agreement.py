@@ -9,12 +9,11 @@ from numba.extending import intrinsic
 
 from tiebreak.arrays import Floats, Ints
 from tiebreak.kernels.jit import inline, kernel
-from tiebreak.kernels.votes import on_grid
 
 _FINE = 2.0**44  # a share in an int64, with room to sum over half a million partners
 _AHEAD = 8  # a rater's cases lie all over memory, so ask for them this many early
-_CENTROID_ROUNDS = 8
 _COPYING = 2 / 3  # copiers differ less than this share as often as their skill explains
+_FALSE_ALARM = 0.05  # the chance of taking any of a rater's partners for a copier
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -39,46 +38,26 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
 
 
 @kernel
-def find_loadings(shared: Floats, habits: Floats, surplus: Floats, voice: Floats) -> Floats:
-    """By rater: a loading on the one common factor that would explain their agreement.
+def pack(start: Ints, item: Ints, bits: int, cases: int, words: Ints) -> None:
+    """In `words[case // 64, plane, rater]`, mark each case answered (plane 0), then the label.
 
-    If that factor is all that links two raters, they agree by their `habits` (the share of each
-    label among their answers) plus the product of their loadings. The centroid method takes a
-    loading from the `surplus` of a rater's agreement with everyone else.
+    Each table has this many `cases`, and numbers them from 0 here.
     """
-    loadings, answers = np.full(len(shared), 0.375), 0.0
-    for rater in range(len(shared)):
-        answers += on_grid(shared[rater] * voice[rater])
-    most = np.sqrt(np.maximum(1 - (habits * habits).sum(1), 0.0))
-    for _ in range(_CENTROID_ROUNDS):  # surplus = own loading × the others' mean loading
-        total = 0.0
-        for rater in range(len(shared)):
-            total += on_grid(shared[rater] * voice[rater] * loadings[rater])
-        for rater in range(len(shared)):
-            own = shared[rater] * voice[rater]
-            others = (total - own * loadings[rater]) / max(answers - own, 1.0)
-            loading = min(max(surplus[rater] / max(others, 0.02), -most[rater]), most[rater])
-            loadings[rater] = (loadings[rater] + loading) / 2
-    for rater in range(len(shared)):  # err on the side of skill, by about a standard error
-        loadings[rater] *= 1 + 0.5 / np.sqrt(max(shared[rater], 1.0))
-    return loadings
-
-
-@kernel
-def pack(start: Ints, item: Ints, bits: int, words: Ints) -> None:
-    """In `words[rater, plane, case // 64]`, mark each case answered (plane 0), then the label."""
     for case in range(len(start) - 1):
-        for i in range(start[case], start[case + 1]):
+        word, place = (case % cases) >> 6, (case % cases) & 63
+        for i in range(np.uint64(start[case]), np.uint64(start[case + 1])):
             rater = np.uint64(item[i] >> bits)
-            words[rater, 0, case >> 6] |= 1 << (case & 63)
+            words[word, 0, rater] |= 1 << place
             for bit in range(bits):
-                words[rater, 1 + bit, case >> 6] |= (item[i] >> bit & 1) << (case & 63)
+                words[word, 1 + bit, rater] |= (item[i] >> bit & 1) << place
 
 
 @kernel
 def compare(
     by_case: tuple[Ints, Ints],
     by_rater: tuple[Ints, Ints],
+    raters: tuple[int, int],
+    each_table: int,
     bits: int,
     widest: int,
     words: Ints,
@@ -86,27 +65,29 @@ def compare(
     habits: Floats,
     loadings: Floats,
     slot: Ints,
-    first: int,
-    last: int,
     out: Floats,
     matrix: Floats,
 ) -> None:
-    """Compare each rater from `first` up to `last` with everyone who shares a case.
+    """Compare a range of raters with everyone who shares a case. `each_table` has so many raters.
 
     Two answers are apart by their difference over `widest`; if that is 1, they are labels. Reads
     `words` where that is not empty, and the lists otherwise. A partner counts by their `voice`.
     `out[rater]` gets the partners, the sum of the pairs' disagreement, the sum of 1 / cases shared,
-    and the cases shared with copiers. Pairs who both have a `slot` also go into `matrix`.
+    and the cases shared with copiers, of whom there are none if `habits` has no column.
+    Pairs who both have a `slot` also go into `matrix`.
     """
     (start, item), (own_start, own_item) = by_case, by_rater
     shared, apart = np.zeros(len(out), np.int64), np.zeros(len(out), np.int64)
-    partners, answer_bits = np.empty(len(out) + 1, np.int64), (1 << bits) - 1
-    for rater in range(first, last):
+    partners, answer_bits = np.zeros(each_table + 1, np.int64), (1 << bits) - 1
+    differ = np.zeros(each_table, np.int64)
+    met = np.zeros((4, each_table))  # cases shared, how far apart, their voice, their loading
+    for rater in range(raters[0], raters[1]):
+        first = rater - rater % each_table
         found, cases = 0, own_start[rater + 1] - own_start[rater]
         # Noting partners as they turn up is slow, and pays only for raters who meet few others.
-        few = not len(words) and 2 * cases * len(item) < len(out) * len(start)
-        for other in range(len(words)):
-            shared[other], apart[other] = _compare_words(words, rater, other)
+        few = not len(words) and 2 * cases * len(item) < each_table * len(start)
+        if len(words):
+            _compare_words(words, rater, first, first + each_table, shared, differ)
         for own in range(own_start[rater], own_start[rater] + (0 if len(words) else cases)):
             soon = own_item[min(own + _AHEAD, len(item) - 1)] >> bits
             _prefetch(start, own_item[min(own + 2 * _AHEAD, len(item) - 1)] >> bits)
@@ -123,65 +104,76 @@ def compare(
                 else:
                     shared[j] += 1
                     apart[j] += abs(answer - (item[i] & answer_bits))
-        for other in range(0 if few else len(out)):
-            partners[np.uint64(found)] = other
-            found += shared[other] > 0
+        if not few:
+            for other in range(first, first + each_table):
+                partners[np.uint64(found)] = other
+                found += shared[np.uint64(other)] > 0
 
-        voices = disagreement = thinness = copied = 0
-        evidence = np.log(20.0 * found)  # a 5% chance of any false alarm among these partners
         for p in range(found):
             j = np.uint64(partners[p])
-            count = shared[j] & (2**32 - 1)
-            each = 1 / count
-            rate = (apart[j] + (shared[j] >> 32)) * each * (1 / widest)
+            met[0, p], met[1, p] = shared[j] & (2**32 - 1), apart[j] + (shared[j] >> 32)
+            # Machines do not vouch for each other.
+            met[2, p] = voice[j] * ((partners[p] != rater) & (max(voice[rater], voice[j]) == 1))
+            met[3, p] = loadings[j]
             shared[j] = apart[j] = 0
-            if partners[p] == rater:
-                continue
-            if slot[rater] >= 0 and slot[j] >= 0:
-                matrix[slot[rater], slot[j]] = 1 - rate
-            if max(voice[rater], voice[j]) < 1:  # machines do not vouch for each other
-                continue
-            weight = voice[j] * _FINE
+
+        # Habits explain at least so much agreement, which clears nearly all pairs at once.
+        evidence, least_habit = np.log(found / _FALSE_ALARM), 1.0
+        for label in range(habits.shape[1]):
+            least_habit = min(least_habit, habits[rater, label])
+        voices = disagreement = thinness = suspects = copied = 0
+        for p in range(found):  # with no branch, this runs in vectors
+            each, weight = 1 / met[0, p], met[2, p] * _FINE
+            rate = met[1, p] = met[1, p] * each * (1 / widest)
             voices += int(weight)
             disagreement += int(rate * weight)
-            thinness += int(each * voice[j] * weight)
-            if len(loadings) and count > evidence:
-                explained = 1 - loadings[rater] * loadings[j]
-                if rate < _COPYING * explained:
-                    for label in range(habits.shape[1]):
-                        explained -= habits[rater, label] * habits[j, label]
-                    copied += int(count * voice[j] * 2**16) * _copies(
-                        rate, explained, evidence * each
-                    )
+            thinness += int(each * met[2, p] * weight)
+            met[3, p] = 1 - loadings[rater] * met[3, p]
+            suspects += (weight > 0) & _suspect(rate, met[3, p] - least_habit, evidence * each)
+        for p in range(found if suspects else 0):
+            count, rate, expected = met[0, p], met[1, p], met[3, p]
+            if _suspect(rate, expected - least_habit, evidence / count):
+                for label in range(habits.shape[1]):
+                    expected -= habits[rater, label] * habits[partners[p], label]
+                copied += int(count * met[2, p] * 2**16) * _copies(rate, expected, evidence / count)
+        for p in range(found if slot[rater] >= 0 else 0):
+            if slot[partners[p]] >= 0 and partners[p] != rater:
+                matrix[slot[rater], slot[partners[p]]] = 1 - met[1, p]
         out[rater, 0], out[rater, 1] = voices / _FINE, disagreement / _FINE
         out[rater, 2], out[rater, 3] = thinness / _FINE, copied / 2**16
 
 
 @inline
-def _compare_words(words: Ints, rater: int, other: int) -> tuple[int, int]:
-    """The cases that two raters share, and those on which they differ."""
-    shared = apart = 0
-    if words.shape[1] == 2:  # on its own, the usual two classes vectorise
-        for w in range(words.shape[2]):
-            both = words[rater, 0, w] & words[other, 0, w]
-            shared += _ones(both)
-            apart += _ones(both & (words[rater, 1, w] ^ words[other, 1, w]))
-        return shared, apart
-    for w in range(words.shape[2]):
-        both, differ = words[rater, 0, w] & words[other, 0, w], 0
+def _compare_words(
+    words: Ints, rater: int, first: int, last: int, shared: Ints, differ: Ints
+) -> None:
+    """Add a range of raters' cases `shared`, and 32 bits above that, those on which they differ."""
+    others = shared[first:last]
+    for word in range(len(words)):
         for plane in range(1, words.shape[1]):
-            differ |= words[rater, plane, w] ^ words[other, plane, w]
-        shared += _ones(both)
-        apart += _ones(both & differ)
-    return shared, apart
+            own, theirs = words[word, plane, rater], words[word, plane, first:last]
+            for k in range(len(others)):
+                differ[k] = (own ^ theirs[k]) | (differ[k] if plane > 1 else 0)
+        own, theirs = words[word, 0, rater], words[word, 0, first:last]
+        for k in range(len(others)):
+            both = own & theirs[k]
+            others[k] += _ones(both) + (_ones(both & differ[k]) << 32)
+
+
+@inline
+def _suspect(rate: float, expected: float, evidence: float) -> bool:
+    """As `_copies` without logarithms, and so with false alarms: χ² is above the divergence."""
+    credible = (expected - rate) * (expected - rate) > evidence * expected * (1 - expected)
+    return credible & (rate < _COPYING * expected) & (evidence < 1)
 
 
 @inline
 def _copies(rate: float, expected: float, evidence: float) -> bool:
-    """Whether a rate of disagreement is both far and credibly (Chernoff) below the expected."""
-    # Chi-squared bounds the divergence from above, and spares nearly all pairs the logarithms.
-    suspect = (expected - rate) ** 2 > evidence * expected * (1 - expected)
-    if not (suspect & (rate < _COPYING * expected)):
+    """Whether a rate of disagreement is both far and credibly (Chernoff) below the expected.
+
+    That takes a divergence of `evidence` a case.
+    """
+    if not _suspect(rate, expected, evidence):
         return False
     divergence = rate * np.log(max(rate, 1e-9) / expected)
     return bool(divergence + (1 - rate) * np.log((1 - rate) / (1 - expected)) > evidence)

@@ -11,105 +11,87 @@ from tiebreak.arrays import Floats, Ints
 from tiebreak.kernels.jit import inline, kernel
 from tiebreak.kernels.votes import TIED, on_grid
 
-_MOST_SWEEPS, _SETTLED = 200, 0.02  # a change of 0.02 / √cases is a twentieth of a standard error
-_LIKELY = 1e-4
-_MARGIN = 0.04  # enough to order such cases by the model's belief
+_LIKELY = 1e-4  # a class that is less so adds nothing to a large panel's chances
+_MARGIN = 0.04  # enough to order the cases where heads and weights part by the model's belief
+_TABULATED = 16  # whole numbers of votes below this have their pull looked up
 
 
 @kernel
-def look_up(start: Ints, item: Ints, bits: int, by_case: Floats) -> Floats:
-    """For each answer, `by_case[case, answer]`."""
-    values = np.empty(len(item))
+def look_up(start: Ints, item: Ints, bits: int, by_case: Floats, values: Floats) -> None:
+    """For each answer, set its value to `by_case[case, answer]`."""
     for case in range(len(start) - 1):
         for i in range(np.uint64(start[case]), np.uint64(start[case + 1])):
             values[i] = by_case[case, np.uint64(item[i] & ((1 << bits) - 1))]
-    return values
 
 
 @kernel
 def sum_credit(
     by_case: tuple[Ints, Ints],
+    cases: tuple[int, int],
     bits: int,
     credit: Floats,
     share: Floats,
     weight: Floats,
     out: Floats,
 ) -> None:
-    """Add to `out[rater, stratum]` their cases, the credit, and the squares of each."""
+    """Add to `out[rater, stratum]` their cases in this range, the credit, and each one's square."""
     (start, item), last_stratum = by_case, share.shape[1] - 1
-    for case in range(len(weight)):
-        first, last, w = np.uint64(start[case]), np.uint64(start[case + 1]), weight[case]
+    for case in range(cases[0], cases[1]):
+        first, last = np.uint64(start[case]), np.uint64(start[case + 1])
         for stratum in range(share.shape[1]):
-            cases, squares = (
-                on_grid(w * share[case, stratum]),
-                on_grid(w * share[case, stratum] ** 2),
-            )
+            counted = on_grid(weight[case] * share[case, stratum])
+            squared = on_grid(weight[case] * share[case, stratum] * share[case, stratum])
             for i in range(first, last):
-                out[np.uint64(item[i] >> bits), stratum, 0] += cases
-                out[np.uint64(item[i] >> bits), stratum, 2] += squares
+                out[np.uint64(item[i] >> bits), stratum, 0] += counted
+                out[np.uint64(item[i] >> bits), stratum, 2] += squared
         for i in range(first, last):
             rater, own = np.uint64(item[i] >> bits), np.uint64(item[i] & last_stratum)
-            out[rater, own, 1] += on_grid(w * credit[i])
-            out[rater, own, 3] += on_grid(w * credit[i] * credit[i])
+            out[rater, own, 1] += on_grid(weight[case] * credit[i])
+            out[rater, own, 3] += on_grid(weight[case] * credit[i] * credit[i])
 
 
 @kernel
-def case_effects(
-    by_case: tuple[Ints, Ints], bits: int, label: Ints, weight: Floats, raters: int, ridge: float
-) -> tuple[Floats, Floats, Floats, float]:
-    """By rater, their cases, their hits and their cases' ease, as sums; and the variance of ease.
+def sum_hits(
+    by_case: tuple[Ints, Ints],
+    cases: tuple[int, int],
+    bits: int,
+    label: Ints,
+    weight: Floats,
+    of_rater: Floats,
+    of_stratum: Floats,
+) -> None:
+    """Add up a range of cases, where a hit is to give the case's `label`.
 
-    A hit is to give the case's `label`. It is fitted as the rater's effect plus the case's ease, so
-    raters are compared only within cases. The `ridge` pulls raters' effects together, so that a gap
-    between teams who hardly meet goes to their cases. With two classes, scores are balanced
-    already, so ease is measured from the mean of the case's class.
+    `of_rater[rater]` gets their cases in each of two strata, their hits, their cases' rates of
+    hits, and the share of their cases' answers that are others'. `of_stratum[stratum]` gets its
+    cases, their rates of hits, and the squares of those.
     """
     (start, item), answer_bits = by_case, (1 << bits) - 1
-    sums, pool = np.zeros((raters, 6)), np.zeros((2, 3))
-    for case in range(len(weight)):
-        first, last, w = np.uint64(start[case]), np.uint64(start[case + 1]), on_grid(weight[case])
-        if w == 0:
+    for case in range(cases[0], cases[1]):
+        first, last = np.uint64(start[case]), np.uint64(start[case + 1])
+        counted, stratum = on_grid(weight[case]), int(bits == 1 and label[case] == 1)
+        if counted == 0:
             continue
-        hits, each, side = 0, 1 / (last - first), int(bits == 1 and label[case] == 1)
+        hits, each = 0, 1 / (last - first)
         for i in range(first, last):
             hits += item[i] & answer_bits == label[case]
-        typical, others = on_grid(w * hits * each), on_grid(w * (1 - each))
-        pool[side, 0] += w
-        pool[side, 1] += typical
-        pool[side, 2] += on_grid(typical * hits * each)
+        typical, others = on_grid(counted * hits * each), on_grid(counted * (1 - each))
+        of_stratum[stratum, 0] += counted
+        of_stratum[stratum, 1] += typical
+        of_stratum[stratum, 2] += on_grid(typical * hits * each)
         for i in range(first, last):
             rater = np.uint64(item[i] >> bits)
-            sums[rater, side] += w
-            sums[rater, 2] += w * (item[i] & answer_bits == label[case])
-            sums[rater, 3] += typical
-            sums[rater, 4] += others
-    cases, own, lead = sums[:, 0] + sums[:, 1], sums[:, 2].copy(), sums[:, 2] - sums[:, 3]
-    effect, company = lead / (sums[:, 4] + ridge), np.empty(raters)
-    for _ in range(_MOST_SWEEPS):
-        _sum_company(start, item, bits, weight, effect, company)
-        moved = 0.0
-        for r in range(raters):
-            updated = (lead[r] + company[r]) / (cases[r] + ridge)
-            moved = max(moved, abs(updated - effect[r]) * np.sqrt(cases[r]))
-            effect[r] = updated
-        if moved < _SETTLED:
-            break
-    squares = 0.0
-    for side in range(2):
-        mean = pool[side, 1] / max(pool[side, 0], 1e-9)
-        squares += pool[side, 2] - mean * pool[side, 1]
-        for r in range(raters):
-            own[r] -= on_grid(mean * sums[r, side])
-    return cases, own, own - lead - company, squares / max(pool[0, 0] + pool[1, 0], 1e-9)
+            of_rater[rater, stratum] += counted
+            of_rater[rater, 2] += counted * (item[i] & answer_bits == label[case])
+            of_rater[rater, 3] += typical
+            of_rater[rater, 4] += others
 
 
-@inline
-def _sum_company(
+@kernel
+def sum_company(
     start: Ints, item: Ints, bits: int, weight: Floats, effect: Floats, company: Floats
 ) -> None:
-    """By rater, the sum over their cases of the mean effect of a case's raters."""
-    for rater in range(len(effect)):
-        effect[rater], company[rater] = on_grid(effect[rater]), 0
+    """Add to each rater's `company` the mean `effect` of the raters of each of their cases."""
     for case in range(len(weight)):
         first, last, mean = np.uint64(start[case]), np.uint64(start[case + 1]), 0.0
         if weight[case] > 0:
@@ -134,6 +116,7 @@ def _pull(votes: float) -> float:
 @kernel
 def large_panel(
     by_case: tuple[Ints, Ints],
+    cases: tuple[int, int],
     bits: int,
     weight: Floats,
     belief: Floats,
@@ -146,14 +129,16 @@ def large_panel(
     real ones. Where that leader is not the likeliest class, the two get nearly equal chances.
     """
     (start, item), classes = by_case, belief.shape[1]
-    votes, pulls = np.zeros(classes), np.empty(classes)
-    unvoted = np.empty_like(imagined)
-    for t in range(classes):
-        for k in range(classes):
-            unvoted[t, k] = _pull(imagined[t, k])
-    for case in range(len(belief)):
+    votes, pulls, whole = np.zeros(classes), np.zeros(classes), np.zeros(classes, np.int64)
+    tabulated = np.zeros((classes * classes, _TABULATED))
+    for cell in range(len(tabulated)):
+        for real in range(_TABULATED):
+            tabulated[cell, real] = _pull(imagined[cell // classes, cell % classes] + real)
+    for case in range(cases[0], cases[1]):
         for i in range(np.uint64(start[case]), np.uint64(start[case + 1])):
             votes[np.uint64(item[i] & ((1 << bits) - 1))] += weight[np.uint64(item[i] >> bits)]
+        for k in range(classes):
+            whole[k] = min(int(votes[k]), _TABULATED - 1)
         likeliest = leader = 0
         counted = 0.0
         for t in range(classes):
@@ -161,7 +146,10 @@ def large_panel(
             if belief[case, t] > _LIKELY:
                 total = 0.0
                 for k in range(classes):
-                    pulls[k] = _pull(imagined[t, k] + votes[k]) if votes[k] else unvoted[t, k]
+                    if whole[k] == votes[k]:
+                        pulls[k] = tabulated[np.uint64(t * classes + k), np.uint64(whole[k])]
+                    else:
+                        pulls[k] = _pull(imagined[t, k] + votes[k])
                     total += pulls[k]
                 counted += belief[case, t]
                 for k in range(classes):
@@ -171,7 +159,7 @@ def large_panel(
             leader = k if chance[case, k] > chance[case, leader] else leader
         if leader != likeliest:
             lead = belief[case, likeliest] - belief[case, leader]
-            _put_first(chance[case], likeliest, 1e-4 + _MARGIN * lead)
+            _put_first(chance[case], np.int64(likeliest), 1e-4 + _MARGIN * lead)
 
 
 @inline
@@ -194,7 +182,7 @@ def _put_first(chance: Floats, first: int, margin: float) -> None:
 @kernel
 def highest(values: Floats, tie: float) -> Ints:
     """Each row's column with the highest value, or `TIED` if another is within `tie` of it."""
-    columns = np.empty(len(values), np.int64)
+    columns = np.zeros(len(values), np.int64)
     for row in range(len(values)):
         column, most, second = 0, -np.inf, -np.inf
         for k in range(values.shape[1]):

@@ -31,7 +31,6 @@ def try_selections(
     pools: Ints,
     order: Ints,
     windows: Ints,
-    slot: Ints,
     rows: Floats,
     running: Floats,
     tested: Floats,
@@ -49,7 +48,8 @@ def try_selections(
     the probe had a trio. `tested[repeat, member]` gets the four numbers of the first vector.
     """
     start, item = by_case
-    aside = np.empty(4 * len(slot), np.int32)  # held answers, as [rater, answer, truth]
+    slot = np.zeros(len(totals), np.int64)  # each rater's row
+    aside = np.zeros(4 * len(totals), np.int64)  # held answers, as [rater, answer, truth]
     for repeat in range(len(pools)):
         pool = pools[repeat]
         for rater in range(len(slot)):
@@ -103,7 +103,7 @@ def _to_accuracies(rows: Floats, i: int) -> None:
     negative, positive = rows[i, 0] + rows[i, 1], rows[i, 2] + rows[i, 3]
     accuracy = (rows[i, 1] + rows[i, 3]) / max(negative + positive, 1.0)
     balanced = (rows[i, 1] / max(negative, 1.0) + rows[i, 3] / max(positive, 1.0)) / 2
-    both = min(negative, positive, 1.0)
+    both = min(min(negative, positive), 1.0)
     rows[i, 0], rows[i, 1] = accuracy, min(negative + positive, 1.0)
     rows[i, 2], rows[i, 3] = balanced * both, both
 

@@ -1,35 +1,28 @@
 """The raters of the clarity model: their chances of each answer, and the M step that improves them.
 
-Rows and columns are those of `clarity.py`. Here `counts` is viewed as [item, class, level].
+Rows and columns are those of `clarity.py`. A class is `t`. What belongs to the pool has a row for
+each of the tables that lie side by side.
 """
 
 import numpy as np
 
 from tiebreak.arrays import Floats
-from tiebreak.kernels.jit import inline
+from tiebreak.kernels.jit import inline, kernel
 from tiebreak.kernels.votes import on_grid
 
 # A case is hard or easy. The log odds of being right are skill × CLARITY + EASE + the rater's bias.
 CLARITY, EASE = np.array([0.8, 1.2]), np.array([-0.5, 0.5])
 SKILL_SD = 0.7  # of raters about the pool's mean
-BIAS_SD, PRIOR_RATERS = 0.5, 5.0  # the biases' spread is estimated, with this much of a prior
-LEAST_SKILL = 0.3  # of the pool, above chance: no table of answers can show that it is worse
-HARDEST_CLASS = -1.0  # any lower, and a class can swallow its neighbour's cases
-# Imagined wrong answers behind the pool's confusions, a rater's habits, and their own confusions.
-# The last number starts here, and is estimated within its range.
-PRIOR_CONFUSION, PRIOR_HABIT, PRIOR_OWN, OWN_RANGE = 0.5, 3.0, 20.0, (3.0, 100.0)
+PRIOR_HABIT = 3.0  # imagined wrong answers, as the pool gives them, behind a rater's habits
 
 # Looking exp and log up is several times faster than computing them, and within 0.4%.
-STEPS, REACH = 128, 16
-_LOG_CHANCE = -np.logaddexp(0, np.linspace(REACH, -REACH, 2 * REACH * STEPS + 1))
+STEPS, REACH = 128, 16.0
+_LOG_CHANCE = -np.logaddexp(0, np.linspace(REACH, -REACH, int(2 * REACH * STEPS) + 1))
 _CHANCE = np.exp(_LOG_CHANCE)
 
-
-# Entries of `pool`: what is estimated of all raters together. The mean biases follow.
-MEAN_SKILL, BIAS_SPREAD, OWN_STRENGTH, MEAN_BIASES = range(4)
-
-Raters = tuple[Floats, Floats, Floats, Floats, Floats]
-"""Skills, biases, what habits add to those, their sum's variance, and log chances of errors."""
+Curves = tuple[Floats, Floats, Floats, Floats]
+"""By rater: the skill, the biases, what habits add in each class, and by class and level the
+variance of the log odds."""
 
 
 @inline
@@ -39,164 +32,158 @@ def _bias_of(t: int, classes: int) -> tuple[int, float]:
 
 
 @inline
-def _entry(log_odds: float) -> np.uint64:
-    return np.uint64(int((min(max(log_odds, -REACH), REACH) + REACH) * STEPS + 0.5))
+def _within(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
 
 
 @inline
-def set_rows(raters: Raters, weight: Floats, nameless: bool, log_chance: Floats) -> None:
-    skill, bias, offset, variance, log_error = raters
-    classes, rows = offset.shape[1], len(log_chance) // max(len(skill), 1)
-    right, wrong = np.empty((classes, 2)), np.empty((classes, 2))
-    for rater in range(len(skill)):
-        for t in range(classes):
-            which, sign = _bias_of(t, classes)
-            for level in range(2):
-                own = skill[rater] * CLARITY[level] + sign * bias[rater, which] + offset[rater, t]
-                entry = _entry(own + EASE[level])
-                mirrored = np.uint64(len(_CHANCE) - 1) - entry
-                # Averaging the log chance over uncertain skills stops thin raters being overfitted.
-                discount = variance[rater, t, level] * _CHANCE[entry] * _CHANCE[mirrored] / 2
-                right[t, level] = _LOG_CHANCE[entry] - discount
-                wrong[t, level] = _LOG_CHANCE[mirrored] - discount
-        for answer in range(classes):
-            row = rater * rows + answer
-            for t in range(classes):
-                for level in range(2):
-                    value = wrong[t, level] + log_error[rater, answer, t]
-                    log_chance[row, 2 * t + level] = on_grid(weight[rater] * value)
-            for level in range(0 if nameless and answer == classes - 1 else 2):
-                log_chance[row, 2 * answer + level] = on_grid(weight[rater] * right[answer, level])
+def _entry(skill: float, bias: float, level: int) -> np.uint64:
+    """Where the chance of being right stands in `_CHANCE`."""
+    log_odds = _within(skill * CLARITY[level] + bias + EASE[level], REACH)
+    return np.uint64(int((log_odds + REACH) * STEPS + 0.5))
 
 
-@inline
-def pool_answers(counts: Floats, weight: Floats, classes: int) -> Floats:
-    """The pool's answers as [answer, class]."""
-    rows = len(counts) // max(len(weight), 1)
-    pool = np.zeros((classes, classes))
-    for rater in range(len(weight)):
-        for answer in range(classes):
-            row = rater * rows + answer
-            for t in range(classes):
-                pool[answer, t] += on_grid(weight[rater] * (counts[row, t, 0] + counts[row, t, 1]))
-    return pool
-
-
-@inline
-def improve_errors(
-    counts: Floats, weight: Floats, sure: float, prior_own: float, log_error: Floats, offset: Floats
-) -> float:
-    """The M step for which wrong answer is given, and for what habits add to being right.
-
-    Gives the next `prior_own`, from how far raters' own confusions stray beyond what luck explains.
-    """
-    classes, rows = offset.shape[1], len(counts) // max(len(weight), 1)
-    pool = pool_answers(counts, weight, classes) + PRIOR_CONFUSION
-    for t in range(classes):
-        pool[t, t] = 0
-        pool[:, t] /= pool[:, t].sum()
-    own, errors = np.empty((classes, classes)), np.empty(classes)
-    habit, pull = np.empty(classes), np.empty(classes)
-    strayed, alike, excess, room = np.empty(classes), np.empty(classes), 0.0, 5.0
-    for rater in range(len(weight)):
-        errors[:], pull[:], strayed[:], alike[:] = 0, 0, 0, 0
-        for answer in range(classes):
-            row = rater * rows + answer
-            for t in range(classes):
-                own[answer, t] = (counts[row, t, 0] + counts[row, t, 1]) * (answer != t)
-                errors[t] += own[answer, t]
-        for answer in range(classes):
-            given = expected = PRIOR_HABIT
-            for t in range(classes):
-                given, expected = given + own[answer, t], expected + errors[t] * pool[answer, t]
-            habit[answer] = given / expected
-            for t in range(classes):
-                pull[t] += habit[answer] * pool[answer, t]
-        for t in range(classes):
-            offset[rater, t] = np.log(habit[t] / pull[t])
-            pull[t] = 1 / pull[t]
-        for answer in range(classes):
-            for t in range(classes):
-                usual = habit[answer] * pool[answer, t] * pull[t]
-                share = (own[answer, t] + prior_own * usual) / (errors[t] + prior_own)
-                log_error[rater, answer, t] = np.log(share + (answer == t))
-                strayed[t] += (own[answer, t] - errors[t] * usual) ** 2
-                alike[t] += usual * usual
-        for t in range(classes):  # the moments of a Dirichlet-multinomial, of fractional counts
-            luck, each = sure * errors[t] * (1 - alike[t]), 1 / (errors[t] + 3)
-            excess += on_grid(each * (strayed[t] - luck))
-            room += on_grid(each * max(errors[t] ** 2 * (1 - alike[t]) - luck, 0.0))
-    return min(max(room / max(excess, 1e-9) - 1, OWN_RANGE[0]), OWN_RANGE[1])
-
-
-@inline
-def improve_skills(
-    counts: Floats, weight: Floats, nameless: bool, raters: Raters, pool: Floats
+@kernel
+def set_rows(
+    curves: Curves, log_error: Floats, weight: Floats, answerable: int, log_chance: Floats
 ) -> None:
-    """The M step for being right: a Newton step for each rater, then the pool's means and spread.
-
-    Biases meet only through skill, so the step is solved by eliminating them.
-    """
-    (skill, bias, offset, variance, _), mean_skill, mean_bias = (
-        raters,
-        pool[MEAN_SKILL],
-        pool[MEAN_BIASES:],
-    )
-    classes, rows, biases = offset.shape[1], len(counts) // max(len(weight), 1), len(mean_bias)
-    pull, curve, cross = np.empty(biases), np.empty(biases), np.empty(biases)
-    seen, sums, tight = np.empty((classes, 2)), np.zeros(biases), 1 / pool[BIAS_SPREAD] ** 2
-    voices = skills = squares = learnt = 0.0
+    """`log_error` is as [rater, answer, t]. An answer can be right in the `answerable` classes."""
+    skill, bias, offset, variance = curves
+    classes, rows = offset.shape[1], len(log_chance) // max(len(skill), 1)
     for rater in range(len(skill)):
-        seen[:] = 0
-        for row in range(rater * rows, rater * rows + classes):
-            for t in range(classes):
-                seen[t, 0] += counts[row, t, 0]
-                seen[t, 1] += counts[row, t, 1]
-        skill_pull, skill_curve = (mean_skill - skill[rater]) / SKILL_SD**2, 1 / SKILL_SD**2
-        for j in range(biases):
-            pull[j], curve[j], cross[j] = (mean_bias[j] - bias[rater, j]) * tight, tight, 0
-        answers = 0.0
         for t in range(classes):
             j, sign = _bias_of(t, classes)
             for level in range(2):
-                z, n = CLARITY[level], seen[t, level]
-                own = skill[rater] * z + sign * bias[rater, j] + offset[rater, t]
-                chance = _CHANCE[_entry(own + EASE[level])]
-                hits = 0.0 if nameless and t == classes - 1 else counts[rater * rows + t, t, level]
-                surplus, spread = hits - n * chance, n * chance * (1 - chance)
-                skill_pull, skill_curve = skill_pull + surplus * z, skill_curve + spread * z * z
+                entry = _entry(skill[rater], sign * bias[rater, j] + offset[rater, t], level)
+                mirrored = np.uint64(len(_CHANCE) - 1) - entry
+                # Averaging the log chance over uncertain skills stops thin raters being overfitted.
+                discount = variance[rater, t, level] * _CHANCE[entry] * _CHANCE[mirrored] / 2
+                right, wrong = _LOG_CHANCE[entry] - discount, _LOG_CHANCE[mirrored] - discount
+                row, column = np.uint64(rater * rows), np.uint64(2 * t + level)
+                for answer in range(np.uint64(classes)):
+                    value = wrong + log_error[rater, answer, t]
+                    log_chance[row + answer, column] = on_grid(weight[rater] * value)
+                if t < answerable:
+                    log_chance[row + np.uint64(t), column] = on_grid(weight[rater] * right)
+
+
+@kernel
+def improve_skills(
+    counts: Floats,
+    answerable: int,
+    mean_skill: Floats,
+    mean_bias: Floats,
+    bias_sd: Floats,
+    curves: Curves,
+    learnt: Floats,
+) -> None:
+    """The M step for being right: a Newton step for each rater.
+
+    Biases meet only through skill, so the step is solved by eliminating them. `learnt[rater]` gets
+    the share of each bias's prior variance that their answers remove, summed.
+    """
+    skill, bias, offset, variance = curves
+    classes, biases, rows = offset.shape[1], bias.shape[1], len(counts) // max(len(skill), 1)
+    pull, curvature, cross = np.zeros(biases), np.zeros(biases), np.zeros(biases)
+    for rater in range(len(skill)):
+        table, row = rater // (len(skill) // len(bias_sd)), rater * rows
+        precision = 1 / (bias_sd[table] * bias_sd[table])
+        skill_pull = (mean_skill[table] - skill[rater]) / SKILL_SD**2
+        skill_curvature = 1 / SKILL_SD**2
+        for j in range(biases):
+            pull[j] = (mean_bias[table, j] - bias[rater, j]) * precision
+            curvature[j], cross[j] = precision, 0
+        for t in range(classes):
+            j, sign = _bias_of(t, classes)
+            for level in range(2):
+                column, seen = np.uint64(2 * t + level), 0.0
+                for answer in range(classes):
+                    seen += counts[np.uint64(row + answer), column]
+                hits = counts[row + t, column] if t < answerable else 0.0
+                entry = _entry(skill[rater], sign * bias[rater, j] + offset[rater, t], level)
+                surplus = hits - seen * _CHANCE[entry]
+                spread = seen * _CHANCE[entry] * (1 - _CHANCE[entry])
+                skill_pull += surplus * CLARITY[level]
+                skill_curvature += spread * CLARITY[level] * CLARITY[level]
                 pull[j] += sign * surplus
-                curve[j] += spread
-                cross[j] += sign * spread * z
-                answers += n
+                curvature[j] += spread
+                cross[j] += sign * spread * CLARITY[level]
+
         for j in range(biases):
-            curve[j] = 1 / curve[j]
-            skill_pull -= cross[j] * curve[j] * pull[j]
-            skill_curve -= cross[j] * curve[j] * cross[j]
-            cross[j] *= curve[j]
-        unsure, share = 1 / skill_curve, on_grid(weight[rater] * (answers > 0))
-        step = min(max(skill_pull * unsure, -1.0), 1.0)
+            skill_pull -= cross[j] * pull[j] / curvature[j]
+            skill_curvature -= cross[j] * cross[j] / curvature[j]
+            cross[j] /= curvature[j]
+        step = _within(skill_pull / skill_curvature, 1.0)
         skill[rater] += step
-        voices, skills = voices + share, skills + on_grid(share * skill[rater])
+        learnt[rater] = 0
         for j in range(biases):
-            bias[rater, j] += min(max(pull[j] * curve[j] - cross[j] * step, -1.0), 1.0)
-            sums[j] += on_grid(share * bias[rater, j])
-            squares += on_grid(share * (bias[rater, j] - mean_bias[j]) ** 2)
-            learnt += on_grid(share * (1 - (curve[j] + cross[j] ** 2 * unsure) * tight))
+            bias[rater, j] += _within(pull[j] / curvature[j] - cross[j] * step, 1.0)
+            left = 1 / curvature[j] + cross[j] * cross[j] / skill_curvature
+            learnt[rater] += 1 - left * precision
         for t in range(classes):
             j, sign = _bias_of(t, classes)
             for level in range(2):
                 along = CLARITY[level] - sign * cross[j]
-                variance[rater, t, level] = along * along * unsure + curve[j]
-    if voices == 0:
-        return
-    voices = max(voices, 1.0)
-    common = sums.mean() / voices if biases > 1 else 0.0  # what all classes share is skill
-    for j in range(biases):
-        mean_bias[j] = sums[j] / voices - common
-        if biases > 1 and mean_bias[j] < HARDEST_CLASS:
-            bias[:, j] += HARDEST_CLASS - mean_bias[j]
-            mean_bias[j] = HARDEST_CLASS
-    pool[MEAN_SKILL] = max(skills / voices, LEAST_SKILL - np.log(classes - 1))
-    if not nameless:
-        pool[BIAS_SPREAD] = np.sqrt((squares + PRIOR_RATERS * BIAS_SD**2) / (learnt + PRIOR_RATERS))
+                variance[rater, t, level] = along * along / skill_curvature + 1 / curvature[j]
+
+
+@kernel
+def pool_answers(counts: Floats, weight: Floats, answers: Floats) -> None:
+    """Add the pool's answers to `answers[table, answer, t]`."""
+    classes, rows = answers.shape[1], len(counts) // max(len(weight), 1)
+    for rater in range(len(weight)):
+        table = rater // (len(weight) // len(answers))
+        for answer in range(classes):
+            for t in range(classes):
+                given = _both_levels(counts, rater * rows + answer, t)
+                answers[table, answer, t] += on_grid(weight[rater] * given)
+
+
+@kernel
+def improve_errors(
+    counts: Floats,
+    pool: Floats,
+    prior_own: Floats,
+    log_error: Floats,
+    offset: Floats,
+    moments: Floats,
+) -> None:
+    """The M step for which wrong answer is given, and for what habits add to being right.
+
+    `pool[table, answer, t]` is the chance of each wrong answer. A rater's habits tilt it to what is
+    usual for them, and that counts as `prior_own` answers beside their own. `moments[:, rater, t]`
+    gets their errors, the squares of how far those stray from the usual, and those of the usual.
+    """
+    raters, classes = offset.shape
+    rows, habit, total = len(counts) // max(raters, 1), np.zeros(classes), np.zeros(classes)
+    for rater in range(raters):
+        table, row = rater // (raters // len(pool)), rater * rows
+        errors, strayed, alike = moments[0, rater], moments[1, rater], moments[2, rater]
+        for answer in range(classes):
+            habit[answer], total[answer] = PRIOR_HABIT, 0
+            for t in range(classes):
+                own = _both_levels(counts, row + answer, t) * (answer != t)
+                errors[t] += own
+                habit[answer] += own
+        for answer in range(classes):
+            expected = PRIOR_HABIT
+            for t in range(classes):
+                expected += errors[t] * pool[table, answer, t]
+            habit[answer] /= expected
+            for t in range(classes):
+                total[t] += habit[answer] * pool[table, answer, t]
+        for answer in range(classes):
+            offset[rater, answer] = np.log(habit[answer] / total[answer])
+            for t in range(classes):
+                own = _both_levels(counts, row + answer, t) * (answer != t)
+                usual = habit[answer] * pool[table, answer, t] / total[t]
+                share = (own + prior_own[table] * usual) / (errors[t] + prior_own[table])
+                log_error[rater, answer, t] = np.log(share + (answer == t))
+                strayed[t] += (own - errors[t] * usual) ** 2
+                alike[t] += usual * usual
+
+
+@inline
+def _both_levels(counts: Floats, row: int, t: int) -> float:
+    at = np.uint64(row)
+    return float(counts[at, np.uint64(2 * t)] + counts[at, np.uint64(2 * t + 1)])

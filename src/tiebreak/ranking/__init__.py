@@ -1,7 +1,8 @@
 """Finding the good raters without the truth.
 
-votes -> similarity -> model score the raters; intervals and limits say how far to trust that;
-groups, validation and selection are the similarity paper's analyses; analysis joins them.
+`evidence` and `pool` say which answers count, and `votes` lists them. `similarity`, or `fitting`,
+`rates` and `case_mix`, score the raters; `intervals` and `limits` say how far to trust that, and
+`audit` calibrates it. `validation` has the similarity paper's checks; `analysis` joins them.
 """
 
 from tiebreak.ranking.analysis import blind_scores, rank

@@ -16,10 +16,11 @@ from tiebreak.ranking.evidence import Evidence, find_evidence, how_asked
 from tiebreak.ranking.limits import REFERENCE, TOO_FEW, find_limits
 from tiebreak.ranking.pool import Pool, machine_answers
 from tiebreak.ranking.reliability import reliability
-from tiebreak.ranking.selection import select
 from tiebreak.ranking.similarity import compare
 from tiebreak.ranking.statistics import spearman
-from tiebreak.ranking.validation import validate
+from tiebreak.ranking.validation.groups import sample_groups
+from tiebreak.ranking.validation.raters import validate
+from tiebreak.ranking.validation.selection import select
 from tiebreak.ranking.variables import RANKING
 from tiebreak.tables.clusters import Cluster
 from tiebreak.tables.design import DESIGNS, TRUTH_SOURCES
@@ -198,7 +199,7 @@ def _rank(evidence: Evidence, settings: Settings, whole: Ints | None = None) -> 
     if truth is not None and blind.ranked.any():
         sampling, splitting = np.random.default_rng(settings.seed).spawn(2)
         methods = list(dict.fromkeys([settings.method, "similarity"]))
-        found |= groups.sample_groups(pool.votes, truth, sampling)
+        found |= sample_groups(pool.votes, truth, sampling)
         found |= select(pool.votes, truth, methods, clusters, settings.repeats, splitting)
 
     notes += results.remarks(ranking, pairs, whole is None)

@@ -12,9 +12,11 @@ from scipy.special import expit, logit
 
 from tiebreak.arrays import Floats, Ints
 from tiebreak.kernels import scores
+from tiebreak.kernels.votes import GRID, ONE_VOICE
+from tiebreak.ranking.arithmetic import exactly_summable
 from tiebreak.ranking.rates import PRIOR_ANSWERS, Rates
 from tiebreak.ranking.statistics import median_by
-from tiebreak.ranking.votes import Votes, exactly_summable
+from tiebreak.ranking.votes import Range, Votes
 
 RIDGE = 10.0
 """A gap between raters is theirs, and not their cases', as far as it rests on more cases."""
@@ -22,7 +24,8 @@ UNUSUAL_MIX, UNUSUAL_MIX_SD = 0.05, 0.08
 """Beforehand, this share of raters may have cases whose ease differs by about this much."""
 RELATIVE_ERROR = 0.2
 """Of an allowance, since ease does not add quite the same to everybody."""
-_STEEPEST = 5.0
+_STEEPEST = 5.0  # the most that a score can move with the ease of its cases
+_MOST_SWEEPS, _SETTLED = 200, 0.02  # a change of 0.02 / √cases is a twentieth of a standard error
 
 
 class Allowance(NamedTuple):
@@ -45,13 +48,11 @@ def allowance(
     votes: Votes, rates: Rates, weight: Floats, panel: Ints, truth: Ints | None = None
 ) -> Allowance:
     label, voices = votes.tally.leader, votes.tally.voices
-    telling = (voices > 2.001) & (label >= 0)  # of two raters, a vote cannot say who erred
+    telling = (voices > ONE_VOICE + 1) & (label >= 0)  # of two raters, a vote cannot say who erred
     if truth is not None:
         label = np.where(truth < 0, label, truth)
         telling = telling | ((truth >= 0) & votes.tally.shared)
-    cases, hits, easy, spread = scores.case_effects(
-        votes.by_case[:], votes.bits, label, weight * telling, votes.n_raters, RIDGE
-    )
+    cases, hits, easy, spread = _case_effects(votes, label, weight * telling)
     if not cases.any():
         return Allowance.none(votes.n_raters)
 
@@ -70,6 +71,36 @@ def allowance(
     further = (1 - credible) * found
     variance = credible * (noise + (RELATIVE_ERROR * found) ** 2)
     return Allowance(slope * ease, slope * further, slope**2 * variance)
+
+
+def _case_effects(
+    votes: Votes, label: Ints, weight: Floats
+) -> tuple[Floats, Floats, Floats, float]:
+    """By rater, their cases, their hits and their cases' ease, as sums; and the variance of ease.
+
+    A hit is to give the case's `label`. It is fitted as the rater's effect plus the case's ease.
+    With two classes, scores are balanced already, so both are measured from the mean of the class.
+    """
+
+    def add(cases: Range, *sums: Floats) -> None:
+        scores.sum_hits(votes.by_case[:], cases, votes.bits, label, weight, *sums)
+
+    of_rater, of_stratum = votes.sum_over_cases(add, (votes.n_raters, 5), (2, 3))
+    in_stratum, (hits, typical, others) = of_rater[:, :2], of_rater[:, 2:].T
+    cases, lead = in_stratum.sum(1), hits - typical
+    effect = lead / (others + RIDGE)
+    for _ in range(_MOST_SWEEPS):
+        before, company = exactly_summable(effect, GRID), np.zeros(votes.n_raters)
+        scores.sum_company(*votes.by_case, votes.bits, weight, before, company)
+        effect = (lead + company) / (cases + RIDGE)
+        if (abs(effect - before) * np.sqrt(cases) < _SETTLED).all():
+            break
+
+    count, rates, squares = of_stratum.T
+    usual = rates / np.maximum(count, 1e-9)
+    hits = hits - (in_stratum * usual).sum(1)
+    variance = (squares - usual * rates).sum() / max(count.sum(), 1e-9)
+    return cases, hits, hits - lead - company, float(variance)
 
 
 def _credible_share(ease: Floats, noise: Floats) -> Floats:

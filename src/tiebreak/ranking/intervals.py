@@ -6,11 +6,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tiebreak.arrays import Bools, Floats
+from tiebreak.ranking.arithmetic import exactly_summable, mean, ratio_or_nan
 from tiebreak.ranking.case_mix import Allowance
 from tiebreak.ranking.model import Fit
 from tiebreak.ranking.rates import PRIOR_ANSWERS, Key, Rates
 from tiebreak.ranking.similarity import Pairs
-from tiebreak.ranking.votes import Votes, exactly_summable, mean, ratio_or_nan
+from tiebreak.ranking.votes import Votes
 from tiebreak.tables.clusters import Clusters
 
 Z = 1.959964
@@ -43,16 +44,22 @@ class Scores(NamedTuple):
 
 
 def for_rates(
-    votes: Votes, key: Key, rates: Rates, mix: Allowance, doubt: Floats, clusters: Clusters | None
+    votes: Votes,
+    key: Key,
+    rates: Rates,
+    mix: Allowance,
+    doubt: Floats,
+    clusters: Clusters | None,
+    imagined: float = 0,
 ) -> Scores:
     """Wilson's interval in each stratum, squared and added to the variance `doubt`.
 
-    That is by rater, or has a row for the lower side and one for the upper.
+    That is by rater, or has a row for the lower side and one for the upper. Of the answers
+    that a rater starts with, so many `imagined` ones count as evidence.
     """
-    # Shrinking towards the pool may be wrong for this rater, so it moves only the inner end, and
-    # its imagined answers are no evidence.
-    cases = rates.cases / _design_effect(votes, key, rates, clusters)[:, None]
-    own = np.where(cases > 0, ratio_or_nan(rates.hits, rates.cases), rates.rate).clip(0, 1)
+    cases = (rates.cases + imagined) / _design_effect(votes, key, rates, clusters)[:, None]
+    # Shrinking towards the pool may be wrong for this rater, so it moves only the inner end.
+    own = np.where(rates.cases > 0, ratio_or_nan(rates.hits, rates.cases), rates.rate).clip(0, 1)
     lowest = wilson(np.minimum(own, rates.rate), cases)[0]
     highest = wilson(np.maximum(own, rates.rate), cases)[1]
     strata = cases.shape[1]

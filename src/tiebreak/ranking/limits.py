@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from tiebreak.arrays import Bools, Ints
+from tiebreak.kernels.votes import link
 from tiebreak.ranking.pool import Pool
-from tiebreak.ranking.votes import Votes
+from tiebreak.ranking.votes import Lists, Votes
 
 RANKED, ABSENT = "ranked", "gave no answer"
 # Why a rater has no score. The first that applies is the one given.
@@ -31,7 +30,6 @@ WITHHELD = {
     REFERENCE: "the truth seems to be their own answers",
     TOO_FEW: "this group is too small for the truth to calibrate, as it does the others",
 }
-_FIRST_LINKS = 10  # answers a rater, which usually link everybody already
 
 
 class Limits(NamedTuple):
@@ -66,22 +64,19 @@ def find_limits(pool: Pool, weighted: bool) -> Limits:
 
 
 def _panels(votes: Votes) -> Ints:
-    (start, item), sharing = votes.by_case, votes.tally.cases > 0
-    for end in _FIRST_LINKS * votes.n_raters, len(item):
-        rater = item[:end] >> votes.bits
-        opens = np.zeros(len(rater) + 1, bool)
-        opens[start[: np.searchsorted(start, len(rater), "right")]] = True
-        follows = np.flatnonzero(~opens[:-1])  # each answer links its rater to the one before
-        component = _components(rater[follows - 1], rater[follows], votes.n_raters)
-        if end >= len(item) or len(np.unique(component[sharing])) <= 1:
-            break
+    sharing = votes.tally.cases > 0
+    # Machines that meet only each other are linked, though they share no case with anyone.
+    busy = np.count_nonzero(sharing | (votes.voice < 1))
+    component = _components(votes.by_case, votes.bits, votes.n_raters, busy)
     by_size = np.argsort(-np.bincount(component, sharing), kind="stable")
     return np.where(sharing, by_size.argsort()[component] + 1, 0)
 
 
-def _components(one: Ints, other: Ints, nodes: int) -> Ints:
-    links = csr_array((np.ones(len(one)), (one, other)), (nodes, nodes))
-    return np.asarray(connected_components(links, directed=False)[1], np.int64)
+def _components(linked: Lists, bits: int, nodes: int, busy: int) -> Ints:
+    """For each node, the first that these lists join it to. At most `busy` are joined at all."""
+    first = np.arange(nodes)
+    link(*linked, bits, first, busy - 1)
+    return first
 
 
 def _checkers(votes: Votes, panel: Ints) -> Bools:
@@ -100,6 +95,8 @@ def _checkers(votes: Votes, panel: Ints) -> Bools:
     first = start[:-1][votes.answered == 2]
     a, b = item[first] >> votes.bits, item[first + 1] >> votes.bits
     # With two copies of each rater and every link crossing over, only an odd loop joins the copies.
-    side = _components(np.append(a, b), np.append(b, a) + raters, 2 * raters)
+    crossing = np.column_stack([a, b + raters, b, a + raters]).ravel()
+    pairs = Lists(np.arange(0, len(crossing) + 1, 2), crossing)
+    side = _components(pairs, 0, 2 * raters, 2 * raters)
     members = np.bincount(side[:raters], minlength=2 * raters)
     return np.asarray(unlooped & (2 * members[side[:raters]] < members[side[raters:]]))

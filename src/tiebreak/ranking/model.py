@@ -1,15 +1,4 @@
-"""The default method's model of the answers, for any number of classes: the clarity model.
-
-Each case has a class, and is hard or easy for all its raters. A rater is right with log odds
-
-    skill × clarity + ease + bias
-
-where the case's level sets clarity and ease. The bias is the rater's own for that class; with two
-classes it is one lean, towards positive or negative. Which wrong answer is given follows the pool's
-confusions, tilted by the rater's habits and then, as evidence grows, by their own confusions.
-Skills and biases are normal about the pool's means, and raters who copy each other share one vote.
-`kernels/skills.py` has the constants.
-"""
+"""A fit of the clarity model, which `fitting.py` defines, and what it says about the cases."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,19 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from tiebreak.arrays import Floats, Ints
-from tiebreak.kernels import clarity, scores
-from tiebreak.kernels import votes as tallies
-from tiebreak.kernels.simd import LANES, scratch
-from tiebreak.ranking.votes import Lists, Votes, exactly_summable, workers
+from tiebreak.kernels import scores
+from tiebreak.kernels.votes import TIED
+from tiebreak.ranking.arithmetic import exactly_summable
+from tiebreak.ranking.votes import Lists, Votes
 
 IMAGINED_VOTES = 2.0
 """Added to the votes on a case, as on a typical case of its class. Set on held-out raters."""
-# Beyond these sizes, tables of confusions are too large and too empty. Each case then numbers its
-# own labels, by their votes, and the last number stands for all the rest.
-MOST_CLASSES, MOST_CONFUSIONS, OWN_LABELS = 32, 2**23, 8
-FIRST_VOTES = 4.0
-"""The first round is the vote, and trusts no case more than so many answers."""
-FEWEST_ROUNDS, MOST_ROUNDS = 3, 60
+OWN_LABELS = 8
+"""The columns of a case that numbers its own labels. The last stands for all the rest."""
 _TIE = 1e-6
 
 
@@ -47,6 +32,7 @@ class Fit:
     belief: Floats
     """As [case, column]: the chance that it is the case's class."""
     prevalence: Floats
+    """By column. Of several tables, this and the confusions are the first one's."""
     confusions: Floats
     """The pool's answers, as [column of the class, column of the answer]."""
 
@@ -64,9 +50,10 @@ class Fit:
 
     def of_answers(self, votes: Votes, by_column: Floats) -> Floats:
         """For each answer, its case's value for it. `votes` are those of the fit, or some."""
+        values = np.zeros(len(votes.by_case.item))
         if self.named is None:
-            return scores.look_up(*votes.by_case, votes.bits, by_column)
-        values = np.zeros(len(votes.label))
+            scores.look_up(*votes.by_case, votes.bits, by_column, values)
+            return values
         for column, label in enumerate(self.named.T):
             here = label[votes.case] == votes.label
             values[here] = by_column[votes.case[here], column]
@@ -87,7 +74,7 @@ class Fit:
         column = scores.highest(values, _TIE)
         if self.named is not None:
             column = np.where(column < 0, column, self.named[np.arange(len(column)), column])
-        return np.where(self.votes.answered > 0, column, tallies.TIED)
+        return np.where(self.votes.answered > 0, column, TIED)
 
     @cached_property
     def large_panel(self) -> Floats:
@@ -103,17 +90,9 @@ class Fit:
             kept = by_case.item % OWN_LABELS < OWN_LABELS - 1
             by_case = Lists(np.append(0, kept.cumsum())[by_case.start], by_case.item[kept])
         imagined = IMAGINED_VOTES * confusions / confusions.sum(1, keepdims=True)
-        chance, parts = np.zeros_like(self.belief), self.votes.parts
-
-        def fill(part: tuple[int, int]) -> None:
-            cases = slice(*part)
-            table = by_case.start[part[0] :], by_case.item
-            scores.large_panel(
-                table, self.bits, weight, self.belief[cases], imagined, chance[cases]
-            )
-
-        with workers(len(parts)) as apply:
-            list(apply(fill, parts))
+        imagined, chance = np.ascontiguousarray(imagined), np.zeros_like(self.belief)
+        given = self.bits, weight, self.belief, imagined, chance
+        self.votes.sum_over_cases(lambda cases: scores.large_panel(by_case[:], cases, *given))
         return chance
 
     @property
@@ -136,44 +115,3 @@ class Fit:
         chances = np.repeat(each.astype(np.float32)[:, None], self.votes.classes, 1)
         chances[case, self.named[case, column]] = by_column[case, column]
         return chances
-
-
-def fit(votes: Votes, independence: Floats, tolerance: float = 0.001) -> Fit:
-    """Fit until a round moves less than `tolerance` of the belief in a typical case."""
-    by_case, named, columns = votes.by_case, None, votes.classes
-    too_large = (votes.n_raters << votes.bits) * columns > MOST_CONFUSIONS
-    if columns > MOST_CLASSES or (columns > OWN_LABELS and too_large):
-        named, columns = np.full((votes.n_cases, OWN_LABELS - 1), -1), OWN_LABELS
-        bits = (columns - 1).bit_length()
-        by_case = Lists(
-            by_case.start, tallies.recode(*by_case, votes.bits, votes.voice, bits, named)
-        )
-    weight, bits = votes.voice * independence, (columns - 1).bit_length()
-    shared, belief = votes.tally.shared, np.zeros((votes.n_cases, columns))
-    table, labels = by_case[:], votes.classes
-    parts, shape = votes.parts, (votes.n_raters << bits, -(-2 * columns // LANES) * LANES)
-    log_chance, *counts = (scratch(*shape, float) for _ in range(len(parts) + 1))
-    raters, pool, log_prior = clarity.begin(
-        table, bits, shared, weight, columns, labels, log_chance
-    )
-
-    def expect(part: int) -> Floats:
-        most = np.inf if turn else FIRST_VOTES
-        tables = log_prior, log_chance, most, belief, counts[part]
-        first, last = parts[part]
-        return clarity.expect(table, first, last, shared, *tables)
-
-    enough = tolerance * np.count_nonzero(shared)
-    with workers(len(parts)) as apply:
-        for turn in range(MOST_ROUNDS):
-            sums, *others = apply(expect, range(len(parts)))
-            for part, more in enumerate(others, 1):
-                sums += more
-                counts[0] += counts[part]
-            if (turn >= FEWEST_ROUNDS and sums[-2] <= enough) or turn == MOST_ROUNDS - 1:
-                break
-            log_prior = clarity.maximise(sums, counts[0], weight, labels, raters, pool, log_chance)
-    prevalence, confusions = np.exp(log_prior), clarity.confusions(counts[0], weight, columns)
-    return Fit(
-        votes, weight, by_case, named, belief, prevalence[::2] + prevalence[1::2], confusions
-    )

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tiebreak.arrays import Bools, Floats
-from tiebreak.ranking.votes import Votes, exactly_summable
+from tiebreak.ranking.arithmetic import exactly_summable
+from tiebreak.ranking.votes import Votes
 from tiebreak.tables.ratings import ABSTAINED, Ratings
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from tiebreak.arrays import Floats
 from tiebreak.kernels import scores
 from tiebreak.ranking.model import Fit
-from tiebreak.ranking.votes import Votes, exactly_summable
+from tiebreak.ranking.votes import Votes
 
 PRIOR_ANSWERS = 3.0
 """Each rater starts with this many of the typical rater's answers in each stratum."""
@@ -54,14 +54,16 @@ def blind_key(votes: Votes, fit: Fit, stands_for: Floats | None = None) -> Key:
 
 
 def mark(votes: Votes, key: Key) -> Rates:
-    sums = np.zeros((votes.n_raters, key.share.shape[1], 4))
-    scores.sum_credit(votes.by_case[:], votes.bits, *key, sums)
+    (sums,) = votes.sum_over_cases(
+        lambda cases, out: scores.sum_credit(votes.by_case[:], cases, votes.bits, *key, out),
+        (votes.n_raters, key.share.shape[1], 4),
+    )
     cases, hits, cases_squared, hits_squared = sums.transpose(2, 0, 1)
     total = cases + PRIOR_ANSWERS
-    pool_cases, pool_hits = (
-        exactly_summable(sums[..., :2] * (votes.voice[:, None] / total)[..., None]).sum(0).T
-    )
-    rate = (hits + PRIOR_ANSWERS * (pool_hits + 0.5) / (pool_cases + 1)) / total
+    # The typical rater's rate counts each rater about once, however many answers they gave.
+    once = votes.voice[:, None] / total
+    typical = (votes.sum_by_table(hits * once) + 0.5) / (votes.sum_by_table(cases * once) + 1)
+    rate = (hits + PRIOR_ANSWERS * votes.for_raters(typical)) / total
 
     # The information in the answers if the classes were known, and the part that is missing.
     complete = hits * (1 - 2 * rate) + cases * rate**2 + PRIOR_ANSWERS * rate * (1 - rate)

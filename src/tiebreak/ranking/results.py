@@ -9,13 +9,13 @@ import xarray as xr
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.output.findings import Finding
 from tiebreak.ranking import findings
+from tiebreak.ranking.arithmetic import ratio_or_nan
 from tiebreak.ranking.findings import NAMES_SHOWN
 from tiebreak.ranking.limits import ABSENT, REASONS, WITHHELD
 from tiebreak.ranking.scoring import Ranking
 from tiebreak.ranking.similarity import Pairs, chance_agreement, continuous_similarity
 from tiebreak.ranking.statistics import merge_ties, places
-from tiebreak.ranking.validation import Variables
-from tiebreak.ranking.votes import ratio_or_nan
+from tiebreak.ranking.variables import Variables
 
 COPYING = 0.75
 """A rater whose vote counts less is reported."""

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.kernels.votes import TIED
-from tiebreak.ranking import intervals, model, rates
+from tiebreak.ranking import fitting, intervals, rates
+from tiebreak.ranking.arithmetic import mean, ratio_or_nan
 from tiebreak.ranking.audit import labels, scores
 from tiebreak.ranking.audit.sample import Sample
 from tiebreak.ranking.case_mix import allowance
@@ -17,7 +18,6 @@ from tiebreak.ranking.model import Fit
 from tiebreak.ranking.pool import Pool
 from tiebreak.ranking.similarity import Pairs, compare
 from tiebreak.ranking.statistics import median_by, merge_ties
-from tiebreak.ranking.votes import mean, ratio_or_nan
 from tiebreak.tables.clusters import Clusters
 
 CLEAR_LEAD = 2.58
@@ -77,12 +77,12 @@ def by_clarity(pool: Pool, limits: Limits, pairs: Pairs, clusters: Clusters | No
 def _agreement(
     pool: Pool, panel: Ints, pairs: Pairs, clusters: Clusters | None
 ) -> tuple[Fit, Scores]:
-    votes, fit = pool.votes, model.fit(pool.everything, pairs.independence)
+    votes, fit = pool.votes, fitting.fit(pool.everything, pairs.independence)
     key = rates.blind_key(votes, fit, pool.stands_for)
     found = rates.mark(votes, key)
     mix = allowance(votes, found, key.weight, panel)
     doubt = intervals.doubt_without_truth(votes, fit, found)
-    return fit, intervals.for_rates(votes, key, found, mix, doubt, clusters)
+    return fit, intervals.for_rates(votes, key, found, mix, doubt, clusters, rates.PRIOR_ANSWERS)
 
 
 def calibrated(blind: Ranking, sample: Sample, clusters: Clusters | None) -> Ranking:

@@ -1,16 +1,19 @@
 """The similarity paper's measure: each rater's agreement with the other raters."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from tiebreak.arrays import Floats, Ints
 from tiebreak.kernels import agreement
-from tiebreak.ranking.votes import ANSWERS_A_THREAD, Votes, exactly_summable, ratio_or_nan, workers
+from tiebreak.ranking.arithmetic import ratio_or_nan
+from tiebreak.ranking.votes import ANSWERS_A_THREAD, Range, Votes, workers
 from tiebreak.tables.ratings import Ratings
 
 _DENSE = 0.1  # from this share of the table filled, comparing 64 cases a word is faster
 _GRADES = 2**30  # of a probability
+_CENTROID_ROUNDS, _FIRST_LOADING, _LEAST_LOADING = 8, 0.375, 0.02
 
 
 class Pairs(NamedTuple):
@@ -30,40 +33,64 @@ class Pairs(NamedTuple):
 def compare(votes: Votes, watched: Ints | None = None, copiers: bool = True) -> Pairs:
     """Compare all pairs of raters, in memory that grows only with the number of raters."""
     raters, graded = votes.n_raters, votes.classes == _GRADES
-    habits, loadings, shared = np.empty((0, 0)), np.empty(0), np.ones(raters)
+    habits, loadings, shared = np.empty((raters, 0)), np.zeros(raters), np.ones(raters)
     if copiers:
         shared = np.maximum(votes.tally.cases, 1)
         habits = votes.tally.said / shared[:, None]
-        surplus = votes.tally.allies / shared - chance_agreement(votes)
-        loadings = agreement.find_loadings(votes.tally.cases, habits, surplus, votes.voice)
+        loadings = _loadings(votes, habits, shared)
     words = np.empty((0, 0, 0), np.int64)
     if votes.density > _DENSE * votes.bits**0.5 and not graded:
-        words = np.zeros((raters, 1 + votes.bits, -(-votes.n_cases // 64)), np.int64)
-        agreement.pack(*votes.by_case, votes.bits, words)
+        cases = votes.n_cases // votes.tables
+        words = np.zeros((-(-cases // 64), 1 + votes.bits, raters), np.int64)
+        agreement.pack(*votes.by_case, votes.bits, cases, words)
     slot, matrix = np.full(raters, -1), np.empty((0, 0))
     if watched is not None:
         slot[watched], matrix = np.arange(len(watched)), np.full((len(watched),) * 2, np.nan)
     out = np.empty((raters, 4))
-    table = votes.by_case[:], votes.by_rater[:], votes.bits, _GRADES - 1 if graded else 1, words
+    lists, widest = (votes.by_case[:], votes.by_rater[:]), _GRADES - 1 if graded else 1
+    layout = votes.raters_a_table, votes.bits, widest, words
 
-    def task(first: int, last: int) -> None:
-        agreement.compare(*table, votes.voice, habits, loadings, slot, first, last, out, matrix)
+    def task(some: Range) -> None:
+        agreement.compare(*lists, some, *layout, votes.voice, habits, loadings, slot, out, matrix)
 
-    every = np.arange(ANSWERS_A_THREAD, len(votes.by_case.item), ANSWERS_A_THREAD)
-    edges = [0, *votes.by_rater.start.searchsorted(every).tolist(), raters]
-    with workers(len(edges) - 1) as apply:
-        list(apply(task, edges, edges[1:]))
+    # Many small tasks, since some raters have far more partners than others.
+    answers = len(votes.by_case.item) if votes.tables == 1 else 0
+    edges = votes.by_rater.start.searchsorted(range(ANSWERS_A_THREAD, answers, ANSWERS_A_THREAD))
+    with workers(len(edges) + 1) as apply:
+        list(apply(task, pairwise([0, *edges.tolist(), raters])))
 
     partners, disagreement, thinness, copied = out.T
     similarity = 1 - ratio_or_nan(disagreement, partners)
     return Pairs(partners, similarity, thinness, 1 / (1 + copied / shared), matrix)
 
 
+def _loadings(votes: Votes, habits: Floats, shared: Floats) -> Floats:
+    """By rater: a loading on the one common factor that would explain their agreement.
+
+    If that factor is all that links two raters, they agree by their `habits` (the share of each
+    label among their answers) plus the product of their loadings. So the surplus of a rater's
+    agreement is their own loading times the others' mean one, which is the centroid method.
+    """
+
+    def of_others(values: Floats) -> Floats:
+        return votes.for_raters(votes.sum_by_table(values)) - values
+
+    surplus = votes.tally.allies / shared - chance_agreement(votes)
+    most = np.sqrt(np.maximum(1 - np.einsum("rl,rl->r", habits, habits), 0))
+    work, loadings = votes.tally.cases * votes.voice, np.full(len(shared), _FIRST_LOADING)
+    others_work = np.maximum(of_others(work), 1)
+    for _ in range(_CENTROID_ROUNDS):
+        others = np.maximum(of_others(work * loadings) / others_work, _LEAST_LOADING)
+        loadings = (loadings + np.maximum(np.minimum(surplus / others, most), -most)) / 2
+    # Err on the side of skill, by about a standard error.
+    return np.asarray(loadings * (1 + 0.5 / np.sqrt(shared)))
+
+
 def chance_agreement(votes: Votes) -> Floats:
     """By rater: the agreement with the others that their habits of answering explain."""
     said, cases = votes.tally.said, votes.tally.cases
-    voiced = exactly_summable(said * votes.voice[:, None])
-    others = voiced.sum(0) - voiced
+    voiced = said * votes.voice[:, None]
+    others = votes.for_raters(votes.sum_by_table(voiced)) - voiced
     agreeing: Floats = (said * others).sum(1) / np.maximum(cases * others.sum(1), 1e-9)
     return agreeing
 

@@ -1,6 +1,11 @@
 """The variables of `rank`."""
 
+from typing import Any
+
 from tiebreak.output.variables import Variable
+
+Variables = dict[str, Any]
+"""Part of a Dataset: by name, the dimensions and the values."""
 
 RANKING = {
     # By rater

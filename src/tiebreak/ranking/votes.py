@@ -1,20 +1,26 @@
 """The answers, listed by case and by rater as the kernels read them, and their tally."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.kernels import votes as kernel
+from tiebreak.ranking.arithmetic import exactly_summable
 from tiebreak.resources import cores, threads
 
 ANSWERS_A_THREAD = 100_000
-_MOST_PARTS = 8
+_MOST_THREADS = 8
+
+Range = tuple[int, int]
+"""From the first up to, but without, the last."""
 
 
 class Lists(NamedTuple):
@@ -72,6 +78,8 @@ class Votes:
     classes: int
     voice: Floats
     """By rater: 1, or a share of 1 for each of several machines."""
+    tables: int = 1
+    """Tables of one shape, numbered one after the other, are scored at once and each on its own."""
 
     @classmethod
     def of(
@@ -82,11 +90,13 @@ class Votes:
         shape: tuple[int, int],
         classes: int = 2,
         voice: Floats | None = None,
+        tables: int = 1,
     ) -> "Votes":
         bits, answer = (classes - 1).bit_length(), np.asarray(answer, np.int32)
         by_case = Lists.of(case, rater, answer, shape[0], bits)
         by_rater = Lists.of(rater, case, answer, shape[1], bits)
-        return cls(by_case, by_rater, classes, np.ones(shape[1]) if voice is None else voice)
+        voice = np.ones(shape[1]) if voice is None else voice
+        return cls(by_case, by_rater, classes, voice, tables)
 
     @property
     def bits(self) -> int:
@@ -101,18 +111,37 @@ class Votes:
         return len(self.by_rater.start) - 1
 
     @property
-    def density(self) -> float:
-        return len(self.by_case.item) / max(self.n_cases * self.n_raters, 1)
+    def raters_a_table(self) -> int:
+        return self.n_raters // self.tables
 
     @property
-    def parts(self) -> list[tuple[int, int]]:
-        """The first and last case of each thread's share. No result depends on them."""
+    def density(self) -> float:
+        return len(self.by_case.item) / max(self.n_cases * self.raters_a_table, 1)
+
+    def ranges(self, least: int = 0) -> list[Range]:
+        """The cases of each thread, with at `least` so many answers. No result depends on them.
+
+        Several tables are a thread's share already.
+        """
         start, item = self.by_case
-        if len(item) < 2 * ANSWERS_A_THREAD:
+        count = len(item) // max(least, ANSWERS_A_THREAD)
+        if count < 2 or self.tables > 1:
             return [(0, self.n_cases)]
-        count = min(cores(), _MOST_PARTS, len(item) // ANSWERS_A_THREAD)
+        count = min(count, cores(), _MOST_THREADS)
         edges = np.searchsorted(start, np.arange(1, count) * len(item) // count).tolist()
-        return list(zip([0, *edges], [*edges, self.n_cases], strict=True))
+        return list(pairwise([0, *edges, self.n_cases]))
+
+    def sum_over_cases(self, add: Callable[..., None], *shapes: tuple[int, ...]) -> list[Floats]:
+        """Call `add(cases, *sums)` on threads, each with zeros of these shapes; add those up."""
+
+        def part(cases: Range) -> list[Floats]:
+            sums = [np.zeros(shape) for shape in shapes]
+            add(cases, *sums)
+            return sums
+
+        ranges = self.ranges(least=sum(map(math.prod, shapes)))
+        with workers(len(ranges)) as apply:
+            return [sum(others, first) for first, *others in zip(*apply(part, ranges), strict=True)]
 
     @cached_property
     def answered(self) -> Ints:
@@ -138,11 +167,15 @@ class Votes:
 
     @cached_property
     def tally(self) -> Tally:
-        said = np.zeros((self.n_raters, self.classes))
-        by_case, leader, by_rater = kernel.tally(*self.by_case, self.bits, self.voice, said)
-        (voices, squares, most), (cases, allies, squared, siding) = by_case, by_rater.T.copy()
-        shared = voices > kernel.ONE_VOICE
-        return Tally(shared, voices, squares, most, leader, cases, allies, squared, siding, said)
+        of_case, leader = np.empty((3, self.n_cases)), np.empty(self.n_cases, np.int64)
+
+        def add(cases: Range, *sums: Floats) -> None:
+            kernel.tally(self.by_case[:], cases, self.bits, self.voice, of_case, leader, *sums)
+
+        of_rater, said = self.sum_over_cases(add, (self.n_raters, 3), (self.n_raters, self.classes))
+        (voices, squares, most), (allies, squared, lots) = of_case, of_rater.T
+        by_rater = np.einsum("rl->r", said), allies, squared, lots / kernel.LOTS, said
+        return Tally(voices > kernel.ONE_VOICE, voices, squares, most, leader, *by_rater)
 
     def among(self, members: Ints) -> "Votes":
         """The answers of some raters, numbered in this order, each with a whole voice."""
@@ -161,6 +194,23 @@ class Votes:
         exact = values if values.dtype == bool else exactly_summable(values)
         return np.asarray(np.bincount(self.rater, exact, self.n_raters), float)
 
+    def sum_by_table(self, by_rater: Floats) -> Floats:
+        """For each table, the sum over its raters."""
+        values = exactly_summable(by_rater, kernel.GRID)
+        shape = self.tables, self.raters_a_table, *values.shape[1:]
+        sums: Floats = np.einsum("tr...->t...", values.reshape(shape))
+        return sums
+
+    def for_raters(self, by_table: Floats) -> Floats:
+        """For each rater, their table's value."""
+        return by_table.repeat(self.raters_a_table, 0)
+
+    def plurality_is_right(self, truth: Ints) -> tuple[Floats, Floats]:
+        """Its chance by case, and by answer that of the others' plurality; NaN where unknown."""
+        chances = np.full(self.n_cases, np.nan), np.full(len(self.by_case.item), np.nan)
+        kernel.plurality_is_right(*self.by_case, self.bits, self.voice, truth, *chances)
+        return chances
+
     def sum_by_case(self, by_label: Floats) -> Floats:
         """For each case, the sum of its answers' labels' values."""
         return kernel.sum_by_case(*self.by_case, self.bits, exactly_summable(by_label))
@@ -177,21 +227,3 @@ def workers(tasks: int) -> Iterator[Callable[..., Iterator[Any]]]:
     else:
         with threads() as executor:
             yield executor.map
-
-
-def exactly_summable(values: ArrayLike) -> Floats:
-    """Values of about 1, rounded so that millions of them have one sum in whatever order."""
-    rounded: Floats = np.rint(np.asarray(values, float) * 2.0**30) * 2.0**-30
-    return rounded
-
-
-def ratio_or_nan(top: ArrayLike, bottom: ArrayLike) -> Floats:
-    """`top / bottom`, and NaN where there is nothing to divide by."""
-    quotient: Floats = np.divide(top, np.where(np.equal(bottom, 0), np.nan, bottom))
-    return quotient
-
-
-def mean(values: NDArray[np.floating]) -> float:
-    """The mean of the values that are not NaN, whatever their order."""
-    known = values[~np.isnan(values)]
-    return float(np.sort(known).mean()) if len(known) else np.nan

@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import softmax
 
 from tiebreak.arrays import Bools, Floats, Ints
+from tiebreak.ranking.arithmetic import exactly_summable
 from tiebreak.ranking.audit.sample import Sample, effective_size
 from tiebreak.ranking.intervals import wilson
 from tiebreak.ranking.model import Fit
-from tiebreak.ranking.votes import exactly_summable
 
 # The prior of the coefficients: on the two logs of belief, the two counts of votes, and each class.
 _PRIOR_MEAN, _PRIOR_SD, _CLASS_SD = [0.35, 0.35, 0.0, 0.0], [0.3, 0.3, 0.7, 0.7], 0.4

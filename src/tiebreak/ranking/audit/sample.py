@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiebreak.arrays import Bools, Floats, Ints
+from tiebreak.ranking.arithmetic import ratio_or_nan
 from tiebreak.ranking.pool import Pool
-from tiebreak.ranking.votes import Votes, ratio_or_nan
+from tiebreak.ranking.votes import Votes
 from tiebreak.tables.clusters import Clusters
 
 FEWEST_CHECKED, FEWEST_IN_ALL = 20, 10

@@ -10,12 +10,13 @@ from scipy.special import expit, logit, softmax
 
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.ranking import intervals, rates
+from tiebreak.ranking.arithmetic import ratio_or_nan
 from tiebreak.ranking.audit.sample import Sample, effective_size
 from tiebreak.ranking.case_mix import Allowance, allowance
 from tiebreak.ranking.intervals import Scores
 from tiebreak.ranking.model import Fit
 from tiebreak.ranking.rates import PRIOR_ANSWERS, Key, Rates
-from tiebreak.ranking.votes import Votes, ratio_or_nan
+from tiebreak.ranking.votes import Votes
 from tiebreak.tables.clusters import Clusters
 
 _SPREADS, _SPREAD_SD = np.linspace(0, 0.25, 26)[:, None], 0.07  # of raters about the line

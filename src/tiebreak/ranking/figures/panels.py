@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from tiebreak.errors import InputError, command, suggest
 from tiebreak.output.style import finish, legend_below, literal, new_figure
-from tiebreak.ranking.validation import METRICS
+from tiebreak.ranking.validation.raters import METRICS
 
 LABELS = {
     "similarity": "Similarity",

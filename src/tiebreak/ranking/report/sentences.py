@@ -9,7 +9,7 @@ import xarray as xr
 from tiebreak.errors import option
 from tiebreak.output.findings import Finding, Severity, finding
 from tiebreak.ranking.findings import NAMES_SHOWN, listing, short
-from tiebreak.ranking.validation import ENOUGH_CASES
+from tiebreak.ranking.validation.raters import ENOUGH_CASES
 
 _LONGEST_GROUP, _NOTABLE_WORK = 20, 0.05
 

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats, Ints
 from tiebreak.kernels import selection as kernel
 from tiebreak.kernels.simd import LANES, scratch
-from tiebreak.ranking import model, rates
-from tiebreak.ranking.groups import draw_groups
-from tiebreak.ranking.similarity import Pairs, compare
-from tiebreak.ranking.validation import Variables
-from tiebreak.ranking.votes import Lists, Votes, ratio_or_nan
+from tiebreak.ranking import fitting
+from tiebreak.ranking.arithmetic import ratio_or_nan
+from tiebreak.ranking.validation.groups import draw_groups
+from tiebreak.ranking.validation.training import Signs, Training
+from tiebreak.ranking.variables import Variables
+from tiebreak.ranking.votes import Lists, Votes
 from tiebreak.resources import threads
 from tiebreak.tables.clusters import Clusters
 
@@ -26,9 +26,8 @@ SELECTIONS = ["top 5%", "top 25%", "top 50%", "all", "bottom 50%", "bottom 25%",
 REPEATS, _FEWEST_REPEATS = 1000, 20
 _MOST_TRAINING, _STEP = 60, 5
 _WORK = 3e7  # over all repeats: about four times that of the paper's largest table
-_RATERS_A_BATCH = 25_000
+_MOST_A_BATCH, _NUMBERS_A_BATCH = 250, 400_000  # repeats, and the length of their longest arrays
 _TIE_BREAK = 1e-9
-_TOLERANCE = 0.01  # of the thousands of small fits, whose sampling error is far larger
 
 
 class Splits(NamedTuple):
@@ -55,7 +54,7 @@ class Experiment:
     cluster: Ints
     """By case. Without clusters, each case is its own."""
     clusters: Lists
-    signs: NDArray[np.float32] | None
+    signs: Signs | None
     """The answers as ±1 by case and rater, where that is all that the scores need."""
 
     @classmethod
@@ -71,7 +70,7 @@ class Experiment:
         totals = np.bincount(cell, minlength=4 * votes.n_raters).reshape(-1, 4)
         sizes = np.arange(0, min(_MOST_TRAINING, 2 * len(cases) // 3) + 1, _STEP)
         cluster = clusters.code if clusters else np.arange(votes.n_cases)
-        lists, signs = Lists.of(cluster[cases], cases, 0 * cases, votes.n_cases, 0), None
+        lists, signs = Lists.of(cluster[cases], cases, np.zeros_like(cases), votes.n_cases, 0), None
         complete = (votes.tally.voices[cases] == votes.n_raters).all()
         if methods == ["similarity"] and votes.classes == 2 and complete:
             signs = np.zeros((votes.n_cases, votes.n_raters), np.float32)
@@ -84,14 +83,26 @@ class Experiment:
         filled = self.votes.density > 0.5 or self.signs is not None
         return filled and bool(self.votes.answered.max() > 2)
 
+    def _training_set(self) -> tuple[float, float]:
+        """About how many answers the largest one has, and how many raters."""
+        answers = float(self.sizes[-1] * self.votes.answered[self.truth >= 0].mean())
+        return answers, min(answers, self.votes.n_raters)
+
     def affordable_repeats(self) -> int:
         """`REPEATS`, or fewer where the training sets hold so many raters that it would be slow."""
-        each = self.votes.answered[self.truth >= 0].mean()
-        answers = self.sizes[-1] * each
-        raters = min(answers, self.votes.n_raters)
-        pairs = min(answers * each, raters**2)
+        answers, raters = self._training_set()
+        pairs = min(answers**2 / self.sizes[-1], raters**2)
         work = answers + 15 * raters + pairs / 15  # their measured costs in a fit, in answers
         return int(np.clip(_WORK // work, _FEWEST_REPEATS, REPEATS))
+
+    def batch(self) -> int:
+        """How many repeats are scored at once."""
+        answers, raters = self._training_set()
+        classes = self.votes.classes
+        confusions = raters * classes * (classes if classes <= fitting.MOST_CLASSES else 1)
+        fitted = max(answers, confusions) if self.signs is None else 0
+        longest = max(fitted, self.votes.n_raters, len(self.sizes) * raters)
+        return int(np.clip(_NUMBERS_A_BATCH // longest, 1, _MOST_A_BATCH))
 
     def split(self, repeats: int, rng: np.random.Generator) -> Splits:
         """Set random clusters aside, as many as it takes to fill the largest training set."""
@@ -115,79 +126,32 @@ class Experiment:
     def run(self, repeats: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Sums by method and size: the kernel's, and those for the ends of pools of three."""
         splits = self.split(repeats, rng)
-        trios = draw_groups(self.votes, 3, repeats, rng) if self.dense else None
+        training = Training(self.votes, splits.training, self.sizes)
+        pools = np.tile(np.arange(self.votes.n_raters), (repeats, 1))
+        if self.signs is not None:
+            scores = training.similarities(self.signs, None)
+        elif self.dense:
+            scores = training.scores(self.methods, pools)
+        else:  # most raters have no part in a repeat
+            pools, present = training.raters()
+            scores = np.where(present[:, None], training.scores(self.methods, pools), -np.inf)
+        luck = _TIE_BREAK * rng.random(pools.shape)[:, None]
+
         shape = len(self.methods), len(self.sizes)
-        out, ends = np.zeros((*shape, len(SELECTIONS), 5, LANES)), np.zeros((*shape, 2, 4))
-        slot, step = np.empty(self.votes.n_raters, np.int64), 1 if self.signs is None else repeats
-        for first in range(0, repeats, step):
-            these = slice(first, first + step)
-            pools, scores = self._scores(splits.training[these])
-            held = splits.held.start[first : first + step + 1], splits.held.item
-            table = self.marked[:], self.truth, self.totals, held, splits.probes[these]
-            rows, running = (scratch(pools.shape[1] + 1, 3 * LANES, float) for _ in range(2))
-            luck, tested = (
-                _TIE_BREAK * rng.random(pools.shape)[:, None],
-                np.empty((*pools.shape, 4)),
-            )
-            for score, sums in zip(scores, out.reshape(len(out), -1, 5 * LANES), strict=True):
-                choice = pools, np.argsort(luck - score), _windows(np.isfinite(score).sum(-1))
-                kernel.try_selections(*table, *choice, slot, rows, running, tested, sums)
-            if trios is not None:
-                members, scores = self._scores(splits.training[these], trios[these])
-                ends += _ends_of_three(scores, tested[np.arange(step)[:, None], members], rng)
-        return out, ends
-
-    def _scores(self, training: Ints, pools: Ints | None = None) -> tuple[Ints, Floats]:
-        """Each repeat's pool, by default everyone, and scores by method, repeat, size and member.
-
-        A member with no score gets minus infinity. With no training cases, all are equal.
-        """
-        if self.signs is None:
-            pool, scores = self._fit(training[0], None if pools is None else pools[0])
-            return pool[None], scores[:, None]
-        if pools is None:
-            pools = np.tile(np.arange(self.votes.n_raters), (len(training), 1))
-            signs = self.signs.take(training, 0)
+        out, tested = np.zeros((*shape, len(SELECTIONS), 5, LANES)), np.empty((*pools.shape, 4))
+        table = self.marked[:], self.truth, self.totals, splits.held[:], splits.probes
+        rows, running = (scratch(pools.shape[1] + 1, 3 * LANES, float) for _ in range(2))
+        for score, sums in zip(scores, out.reshape(len(out), -1, 5 * LANES), strict=True):
+            choice = pools, np.argsort(luck - score), _windows(np.isfinite(score).sum(-1))
+            kernel.try_selections(*table, *choice, rows, running, tested, sums)
+        if not self.dense:
+            return out, np.zeros((*shape, 2, 4))
+        trios = draw_groups(self.votes, 3, repeats, rng)
+        if self.signs is not None:
+            scores = training.similarities(self.signs, trios)
         else:
-            signs = self.signs.take(training[:, :, None] * self.votes.n_raters + pools[:, None])
-        # In a complete table, similarity rises with the sum of answer × the case's vote total.
-        used = np.arange(training.shape[1]) < self.sizes[:, None]
-        lead = np.einsum("rcm->rc", signs)[:, None]
-        return pools, np.asarray((used * lead) @ signs)[None]
-
-    def _fit(self, cases: Ints, pool: Ints | None) -> tuple[Ints, Floats]:
-        table, (case, item) = self.votes, self.votes.by_case.take(cases)
-        rater, label = item >> table.bits, item & ((1 << table.bits) - 1)
-        if pool is None:  # in a sparse table, most raters have no part in a repeat
-            pool = np.flatnonzero(np.bincount(rater, minlength=table.n_raters) + self.dense)
-        # Numbering the members as they first appear leaves the absent out of the smaller fits.
-        first = np.full(table.n_raters, len(cases))
-        np.minimum.at(first, rater, case)
-        arrivals, place = np.argsort(first[pool], kind="stable"), np.full(len(first), -1)
-        place[pool[arrivals]] = np.arange(len(pool))
-        within = place[rater] >= 0
-        case, rater, label = np.array([case, place[rater], label], np.int32)[:, within]
-        scores, voice = (
-            np.full((len(self.methods), len(self.sizes), len(pool)), -np.inf),
-            table.voice[pool[arrivals]],
-        )
-        scores[:, 0] = 0
-        for step, end in enumerate(np.searchsorted(case, self.sizes[1:]), 1):
-            present = arrivals[: rater[:end].max(initial=-1) + 1]
-            shape, voices = (self.sizes[step], len(present)), voice[: len(present)]
-            votes = Votes.of(case[:end], rater[:end], label[:end], shape, table.classes, voices)
-            # One common factor explains any three raters, so none of them can look like a copier.
-            pairs = compare(votes, copiers=len(present) > 3 and self.methods != ["similarity"])
-            for method, score in zip(self.methods, scores, strict=True):
-                fitted = pairs.similarity if method == "similarity" else _clarity(votes, pairs)
-                score[step, present] = np.where(pairs.partners > 0, fitted, -np.inf)
-        return pool, scores
-
-
-def _clarity(votes: Votes, pairs: Pairs) -> Floats:
-    """So few cases, drawn at random, never show that raters had different mixes of them."""
-    fit = model.fit(votes, pairs.independence, _TOLERANCE)
-    return rates.mark(votes, rates.blind_key(votes, fit)).score
+            scores = training.scores(self.methods, trios)
+        return out, _ends_of_three(scores, np.take_along_axis(tested, trios[..., None], 1), rng)
 
 
 def select(
@@ -203,8 +167,7 @@ def select(
     if len(experiment.sizes) < 2 or repeats == 0:
         return {}
     repeats = repeats or experiment.affordable_repeats()
-    batch = int(np.clip(_RATERS_A_BATCH // votes.n_raters, 5, 250))
-    batches = np.diff([*range(0, repeats, batch), repeats])
+    batches = np.diff([*range(0, repeats, experiment.batch()), repeats]).tolist()
     with threads() as executor:
         parts = list(executor.map(experiment.run, batches, rng.spawn(len(batches))))
     whole, ends = (np.sum(sums, 0) for sums in zip(*parts, strict=True))
@@ -226,8 +189,8 @@ def _windows(scored: Ints) -> Ints:
     """Where each of the `SELECTIONS` starts and ends, among this many raters ordered best first."""
     raters = np.arange(scored.max() + 1)[:, None]
     count = np.minimum(np.maximum(np.rint(raters * SHARES), 1), raters).astype(np.int64)
-    low = np.hstack([0 * count, 0 * raters, raters - count[:, ::-1]])
-    high = np.hstack([count, raters, raters + 0 * count])
+    low = np.hstack([np.zeros_like(count), np.zeros_like(raters), raters - count[:, ::-1]])
+    high = np.hstack([count, raters, raters.repeat(len(SHARES), 1)])
     return np.stack([low, high], -1).take(scored, 0)
 
 

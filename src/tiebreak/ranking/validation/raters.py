@@ -1,20 +1,18 @@
 """Checking blind scores against the truth: Figs. 3, S1, S3, S4 and S10 of the similarity paper."""
 
-from typing import Any
-
 import numpy as np
 
 from tiebreak.arrays import Bools, Floats, Ints
-from tiebreak.kernels.votes import TIED, plurality_is_right
+from tiebreak.kernels.votes import TIED
 from tiebreak.models.similarity import similarity_to_benchmark
+from tiebreak.ranking.arithmetic import mean, ratio_or_nan
 from tiebreak.ranking.pool import Pool
 from tiebreak.ranking.statistics import robust_line, spearman_test
-from tiebreak.ranking.votes import Votes, mean, ratio_or_nan
+from tiebreak.ranking.variables import Variables
+from tiebreak.ranking.votes import Votes
 
 METRICS = ["accuracy", "balanced_accuracy"]
 ENOUGH_CASES = 20  # the paper finds that 20 to 30 cases tell raters apart
-Variables = dict[str, Any]
-"""Part of a Dataset: by name, the dimensions and the values."""
 
 
 def validate(pool: Pool, truth: Ints, measures: dict[str, Floats], consensus: Ints) -> Variables:
@@ -24,7 +22,7 @@ def validate(pool: Pool, truth: Ints, measures: dict[str, Floats], consensus: In
     ranked = ~np.isnan(measures["score"])
     compared = ranked & (votes.total(known) >= ENOUGH_CASES)
     compared = compared if compared.sum() >= 3 else ranked
-    of_all, of_others = plurality_is_right(*votes.by_case, votes.bits, votes.voice, truth)
+    of_all, of_others = votes.plurality_is_right(truth)
     targets = _observed(pool, truth, of_all)
     benchmark = ratio_or_nan(votes.total(np.nan_to_num(of_others)), votes.total(of_others >= 0))
     by_rater = targets | _expected(targets["accuracy"], benchmark, votes.classes)
