@@ -54,6 +54,13 @@ def test_the_summary_names_whom_to_keep(cli, ratings_file):
     assert "Checked against the truth" in summary and "--threshold" in summary
 
 
+@pytest.mark.parametrize(("prefix", "best"), [("", "raters 11, 10"), ("r", "r11, r10")])
+def test_raters_named_by_numbers_do_not_read_as_counts(crowd, read, prefix, best):
+    table = crowd(cases=2000)[0].rename(columns=lambda name: prefix + name[1:])
+    summary = report(tb.rank(read(table), group_size=2)).summary
+    assert f"The best 2: {best}." in summary and f"above the median: {best}" in summary
+
+
 def test_a_bad_option_exits_with_2(cli, ratings_file):
     result = cli("rank", ratings_file, "--group-size", 50)
     assert result.exit_code == 2 and "12 ranked raters" in result.stderr
@@ -86,12 +93,12 @@ def test_the_summary_fits_a_screen_and_the_labels_are_a_queue(cli, sites, tmp_pa
 
 def test_the_summary_says_how_much_the_guessers_did(cli, public_data):
     summary = " ".join(cli("rank", public_data / "rte/ratings.csv").stdout.split())
-    assert re.search(r"9, 10, 8 (alone gave|may be guessing, and gave) 26%", summary)
+    assert re.search(r"[Rr]aters 9, 10, 8 (alone gave|may be guessing, and gave) 26%", summary)
 
 
 def test_by_ranks_each_group_on_its_own(cli, sites, tmp_path, browser):  # noqa: F811
     result = cli("rank", sites, "--by", "site", "--repeats", 2, "-o", tmp_path / "out")
-    assert "99 is credibly above the median in north, and below it in south" in result.stdout
+    assert "Rater 99 is credibly above the median in north, and below it in south" in result.stdout
     assert len(result.stdout.splitlines()) <= 30 and "north" in browser(
         tmp_path / "out/report.html"
     )

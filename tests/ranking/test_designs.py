@@ -141,14 +141,23 @@ def test_a_perfect_record_has_a_narrow_interval(request, use_truth):
     assert ds["score_high"].sel(rater="r1") == 1
 
 
-@pytest.mark.parametrize("share", [0.01, 0.05])
-def test_intervals_hold_where_positives_are_rare(share):
+@pytest.mark.parametrize("shape", [(30, 3000, 5, 0.01), (12, 1500, 12, 0.02), (30, 2000, 5, 0.97)])
+@pytest.mark.parametrize("family", [rater_pools.ease, rater_pools.bloc, rater_pools.difficulty])
+def test_intervals_hold_where_a_class_is_rare(family, shape):
     covered = []
-    for seed in range(5):
-        table, skill = rater_pools.draw(rater_pools.ease, seed, 30, 3000, 5, share)
+    for seed in range(100, 105):
+        table, skill = rater_pools.draw(family, seed, *shape)
         ds = tb.rank(tb.read_ratings(table.drop(columns="truth")))
         covered.append(covers(ds, skill[ds["rater"].values].values))
     assert np.mean(covered) > 0.85
+
+
+def test_a_rare_class_that_the_answers_show_clearly_widens_nothing():
+    rng = np.random.default_rng(0)
+    answers = (rng.random((5000, 1)) < 0.03) ^ (rng.random((5000, 9)) < 0.05)
+    table = pd.DataFrame(answers, dtype=int).add_prefix("r").reset_index(names="case")
+    ds = tb.rank(tb.read_ratings(table))
+    assert (ds["score_high"] - ds["score_low"]).max() < 0.05  # 150 positives alone give 0.036
 
 
 @pytest.mark.parametrize("method", ["clarity", "similarity"])

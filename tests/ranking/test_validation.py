@@ -4,6 +4,7 @@ from itertools import combinations
 
 import naive_ranking as naive
 import numpy as np
+import pools_ranking
 import pytest
 import rater_pools
 import xarray as xr
@@ -13,6 +14,7 @@ from scipy.stats import spearmanr
 import tiebreak as tb
 from tiebreak.ranking.pool import Pool
 from tiebreak.ranking.statistics import robust_line, spearman_test
+from tiebreak.ranking.validation import training
 from tiebreak.ranking.validation.selection import Experiment
 from tiebreak.tables.clusters import Clusters
 
@@ -107,6 +109,27 @@ def test_a_cluster_is_never_split_between_training_and_test(crowd, read):
         assert len(set(training)) == 60
         assert set(aside) == set(np.flatnonzero(np.isin(code, code[training])))
         assert not set(probes) & set(aside)
+
+
+@pytest.mark.parametrize("shape", [(2, 12, 200, 12), (2, 150, 200, 4), (4, 12, 200, 9)])
+def test_training_sets_side_by_side_score_as_each_would_alone(monkeypatch, shape):
+    monkeypatch.setattr(training, "_TOLERANCE", -1)  # so that all fits take as many rounds
+    table, _ = pools_ranking.draw(pools_ranking.lure, 0, shape)
+    table.loc[table["rater"] == 1, "decision"] = table["case"] % 2
+    table.loc[table["rater"] == 2, "decision"] = table["case"] % 2
+    ratings = tb.read_ratings(table, classes=[str(label) for label in range(shape[0])])
+    votes, methods = Pool.of(ratings, None, {}).votes, ["clarity", "similarity"]
+    cases, sizes = np.random.default_rng(0).permutation(200)[:180].reshape(3, 60), np.r_[0, 10, 60]
+    together = training.Training(votes, cases, sizes)
+    pools, _ = together.raters()
+    found = together.scores(methods, pools)
+    for repeat, (own, pool) in enumerate(zip(cases, pools, strict=True)):
+        alone = training.Training(votes, own[None], sizes).scores(methods, pool[None])
+        assert_allclose(found[:, repeat], alone[:, 0], atol=1e-6)
+        wide = table[table["case"].isin(ratings.cases.index[own[:10]].astype(int))]
+        wide = wide.pivot(index="case", columns="rater", values="decision").rename(columns=str)
+        expected = naive.similarity(wide).reindex(ratings.raters[pool]).fillna(-np.inf)
+        assert_allclose(found[1, repeat, 1], expected, atol=1e-9)
 
 
 def test_a_sparse_table_validates_alike_in_any_row_order():

@@ -6,10 +6,10 @@ It is defined where the shared answers of both vary.
 import numpy as np
 from numpy.typing import NDArray
 
+from tiebreak.arrays import Floats
 from tiebreak.kernels.jit import inline, kernel
 
 Int32s = NDArray[np.int32]
-Floats = NDArray[np.float64]
 
 _BATCH = 128
 _LABEL = 2**16 - 1  # the low bits of an answer, below its case or its rater
@@ -68,12 +68,11 @@ def sum_label_kappas(
         turns[rater[i], 1] += 1
 
     # A rater's partners take the first free rows, so that a sparse table needs few.
-    busiest, largest = np.diff(turns[:, 0].copy()).max(), np.diff(seats[:, 0].copy()).max()
-    rows = min(raters, np.int64(busiest) * largest)
+    rows = min(raters, _longest(turns) * _longest(seats))
     given = np.zeros((rows * classes, 2))  # [row and label, own or partner's]
     sums = np.zeros((raters, 4))  # shared, alike, alike by chance, and whether one is constant
     row_of, met = np.zeros(raters, np.uint32), np.empty(raters + 1, np.uint32)
-    met_by = np.full(raters, -1, np.int32)
+    met_by = np.zeros(raters, np.int32)  # by partner: 1 + the last rater who met them
     meetings, shares = np.empty((len(case), 3), np.uint32), np.empty(len(case))
     total, defined = np.zeros(raters), np.zeros(raters)
     for own in range(raters):
@@ -88,9 +87,9 @@ def sum_label_kappas(
                 for seat in range(seats[answer >> 16, 0], seats[answer >> 16, 1] - 1):
                     earlier = by_case[np.uint32(seat)]
                     partner = np.uint32(earlier >> 16)
-                    is_new = met_by[partner] != own
+                    is_new = met_by[partner] != own + 1
                     row = partners if is_new else row_of[partner]
-                    met[partners], met_by[partner], row_of[partner] = partner, own, row
+                    met[partners], met_by[partner], row_of[partner] = partner, own + 1, row
                     partners = np.uint32(partners + is_new)
                     mine = np.uint32(row * classes + (answer & _LABEL))
                     theirs = np.uint32(row * classes + (earlier & _LABEL))
@@ -129,6 +128,14 @@ def _spans(group: Int32s, groups: int) -> Int32s:
         spans[i + 1, 0] += spans[i, 0]
         spans[i + 1, 1] = spans[i + 1, 0]
     return spans
+
+
+@inline
+def _longest(spans: Int32s) -> int:
+    longest = 0
+    for group in range(len(spans) - 1):
+        longest = max(longest, int(spans[group + 1, 0] - spans[group, 0]))
+    return longest
 
 
 @inline

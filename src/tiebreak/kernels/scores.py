@@ -159,7 +159,7 @@ def large_panel(
             leader = k if chance[case, k] > chance[case, leader] else leader
         if leader != likeliest:
             lead = belief[case, likeliest] - belief[case, leader]
-            _put_first(chance[case], np.int64(likeliest), 1e-4 + _MARGIN * lead)
+            _put_first(chance[case], int(likeliest), 1e-4 + _MARGIN * lead)
 
 
 @inline

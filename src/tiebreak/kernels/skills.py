@@ -70,17 +70,19 @@ def set_rows(
 @kernel
 def improve_skills(
     counts: Floats,
+    weight: Floats,
     answerable: int,
     mean_skill: Floats,
     mean_bias: Floats,
     bias_sd: Floats,
     curves: Curves,
-    learnt: Floats,
+    sums: Floats,
 ) -> None:
     """The M step for being right: a Newton step for each rater.
 
-    Biases meet only through skill, so the step is solved by eliminating them. `learnt[rater]` gets
-    the share of each bias's prior variance that their answers remove, summed.
+    Biases meet only through skill, so the step is solved by eliminating them. `sums[table]` adds
+    up the raters by their `weight`: 1, the skill, the squares of the biases about the pool's, the
+    share of their prior variance that the answers remove, and then each bias.
     """
     skill, bias, offset, variance = curves
     classes, biases, rows = offset.shape[1], bias.shape[1], len(counts) // max(len(skill), 1)
@@ -115,11 +117,14 @@ def improve_skills(
             cross[j] /= curvature[j]
         step = _within(skill_pull / skill_curvature, 1.0)
         skill[rater] += step
-        learnt[rater] = 0
+        sums[table, 0] += on_grid(weight[rater])
+        sums[table, 1] += on_grid(weight[rater] * skill[rater])
         for j in range(biases):
             bias[rater, j] += _within(pull[j] / curvature[j] - cross[j] * step, 1.0)
             left = 1 / curvature[j] + cross[j] * cross[j] / skill_curvature
-            learnt[rater] += 1 - left * precision
+            sums[table, 2] += on_grid(weight[rater] * (bias[rater, j] - mean_bias[table, j]) ** 2)
+            sums[table, 3] += on_grid(weight[rater] * (1 - left * precision))
+            sums[table, 4 + j] += on_grid(weight[rater] * bias[rater, j])
         for t in range(classes):
             j, sign = _bias_of(t, classes)
             for level in range(2):

@@ -1,46 +1,28 @@
 """`rank`: from a table of ratings to one Dataset."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
 
 from tiebreak import checks
-from tiebreak.arrays import Bools, Floats, Ints
+from tiebreak.arrays import Bools, Floats
 from tiebreak.errors import InputError, option, suggest
-from tiebreak.output.findings import Finding, encode, texts
 from tiebreak.output.variables import describe
-from tiebreak.ranking import findings, grouping, groups, results, scoring
-from tiebreak.ranking.audit.sample import FEWEST_CHECKED, FEWEST_IN_ALL, Sample
+from tiebreak.ranking import findings, grouping, scoring
+from tiebreak.ranking.audit.sample import FEWEST_IN_ALL, Sample
 from tiebreak.ranking.evidence import Evidence, find_evidence, how_asked
-from tiebreak.ranking.limits import REFERENCE, TOO_FEW, find_limits
-from tiebreak.ranking.pool import Pool, machine_answers
-from tiebreak.ranking.reliability import reliability
+from tiebreak.ranking.limits import find_limits
+from tiebreak.ranking.pool import Pool
 from tiebreak.ranking.similarity import compare
-from tiebreak.ranking.statistics import spearman
-from tiebreak.ranking.validation.groups import sample_groups
-from tiebreak.ranking.validation.raters import validate
-from tiebreak.ranking.validation.selection import select
+from tiebreak.ranking.table import Settings, rank_table
 from tiebreak.ranking.variables import RANKING
 from tiebreak.tables.clusters import Cluster
 from tiebreak.tables.design import DESIGNS, TRUTH_SOURCES
-from tiebreak.tables.ratings import TWO_CLASSES, Ratings, expect_ratings
+from tiebreak.tables.ratings import Ratings, expect_ratings
 from tiebreak.tables.study.groups import cases_by
 
 METHODS = ("clarity", "similarity")
-_NETWORK = 100  # the busiest raters, whose agreement is kept pair by pair
-
-
-@dataclass(frozen=True)
-class Settings:
-    method: str
-    seed: int
-    threshold: float | None
-    machines: bool
-    use_truth: bool
-    group_size: int | None
-    repeats: int | None
-    scored: bool = True
 
 
 def rank(
@@ -115,7 +97,7 @@ def rank(
         repeats=None if repeats is None else checks.whole("repeats", repeats, 0, 10**5),
     )
     evidence = find_evidence(ratings, design, truth_source, cluster)
-    ds = _rank(evidence, settings) if by is None else _rank_groups(evidence, by, settings)
+    ds = rank_table(evidence, settings) if by is None else _rank_groups(evidence, by, settings)
     return describe(ds, "ranking", RANKING)
 
 
@@ -133,14 +115,16 @@ def _rank_groups(evidence: Evidence, by: str, settings: Settings) -> xr.Dataset:
     each = dict.fromkeys(parts, settings)
     if settings.use_truth and len(lacking) < len(parts):
         # Scores of agreement and of accuracy do not compare. A stray few cases go without.
-        if large := [k for k in lacking if len(np.unique(parts[k].ratings.case)) >= FEWEST_IN_ALL]:
+        rated = {name: len(np.unique(parts[name].ratings.case)) for name in lacking}
+        if large := [name for name in lacking if rated[name] >= FEWEST_IN_ALL]:
             note = findings.groups_stay_blind(large)
-            parts = {k: v._replace(findings=(note, *v.findings)) for k, v in parts.items()}
+            for name, part in parts.items():
+                parts[name] = part._replace(findings=(note, *part.findings))
             each = dict.fromkeys(parts, replace(settings, use_truth=False))
         else:
             each |= dict.fromkeys(lacking, replace(settings, scored=False))
     workload = np.bincount(evidence.ratings.rater, minlength=len(evidence.ratings.raters))
-    ranked = {name: _rank(part, each[name], workload) for name, part in parts.items()}
+    ranked = {name: rank_table(part, each[name], workload) for name, part in parts.items()}
     return grouping.combine(ranked, evidence.ratings, by)
 
 
@@ -149,83 +133,3 @@ def _calibrates(evidence: Evidence) -> bool:
         return False
     sample = Sample.of(Pool.of(evidence.ratings, None, {}), evidence.audit, None)
     return sample.calibrates(len(evidence.ratings.classes))
-
-
-def _rank(evidence: Evidence, settings: Settings, whole: Ints | None = None) -> xr.Dataset:
-    """A table, or a group of its cases. `whole` is then each rater's workload in all groups."""
-    ratings, clusters, notes = evidence.ratings, evidence.clusters, list(evidence.findings)
-    thresholds = evidence.thresholds
-    if settings.threshold is not None:
-        thresholds = dict.fromkeys(ratings.machines, settings.threshold)
-    machines = machine_answers(ratings, thresholds) if settings.machines else {}
-    if settings.machines and (unranked := [m for m in ratings.machines if m not in machines]):
-        notes.append(findings.machine_needs_threshold(unranked))
-    pool = Pool.of(ratings, evidence.called_in, machines)
-    workload = pool.votes.workload if whole is None else whole
-    watched = np.sort(np.argsort(-workload, kind="stable")[:_NETWORK])
-    pairs, default = compare(pool.votes, watched), settings.method == "clarity"
-    method = scoring.by_clarity if default else scoring.by_similarity
-    limits = find_limits(pool, weighted=default)
-    if not settings.scored:
-        limits = limits.without(np.ones(len(pool.names), bool), TOO_FEW)
-    ranking = blind = method(pool, limits, pairs, clusters)
-
-    sample = None if evidence.audit is None else Sample.of(pool, evidence.audit, clusters)
-    truth = sample.truth if sample is not None and sample.checked.any() else None
-    if sample is not None and settings.use_truth:
-        ranking, about_audit = _with_audit(blind, sample, evidence)
-        notes = about_audit + notes
-
-    measures, agreement = results.measures(blind, pairs), reliability(pool.humans, clusters)
-    found = results.by_rater(ranking, pairs, measures) | results.by_case(ranking, truth)
-    found["node"] = found["partner"] = found["rater"][watched]
-    found |= {
-        "agreement": (("node", "partner"), pairs.matrix),
-        "krippendorff_alpha": agreement.alpha,
-        "krippendorff_alpha_low": agreement.low,
-        "krippendorff_alpha_high": agreement.high,
-        # Humans who never meet can be compared only through the machines.
-        "above_chance": agreement.above_chance or bool(np.isnan(agreement.alpha) and machines),
-        "majority_spearman": spearman(measures["similarity"], measures["majority_similarity"]),
-    }
-    order = np.lexsort((-pool.votes.tally.cases, -ranking.score))[: ranking.ranked.sum()]
-    if whole is None and (settings.group_size or 0) > len(order):
-        asked = option("group_size", settings.group_size)
-        raise InputError(f"{asked} is more than the {len(order)} ranked raters.")
-    if size := min(settings.group_size or 3, len(order)):
-        found |= groups.best_and_worst(pool.everything, pool.names, order, size, truth)
-    if truth is not None and len(order):
-        found |= validate(pool, truth, measures, blind.consensus)
-    if truth is not None and blind.ranked.any():
-        sampling, splitting = np.random.default_rng(settings.seed).spawn(2)
-        methods = list(dict.fromkeys([settings.method, "similarity"]))
-        found |= sample_groups(pool.votes, truth, sampling)
-        found |= select(pool.votes, truth, methods, clusters, settings.repeats, splitting)
-
-    notes += results.remarks(ranking, pairs, whole is None)
-    attrs: dict[str, str | float] = {
-        "method": settings.method,
-        "score_measures": "agreement" if ranking is blind else "accuracy",
-        "seed": settings.seed,
-        "notes": "\n".join(texts(notes)),
-    }
-    for side, name in enumerate(TWO_CLASSES if len(ratings.classes) == 2 else ()):
-        spellings = [word for word, label in ratings.labels.items() if label == side]
-        attrs[f"{name}_label"] = spellings[0] if len(spellings) == 1 else name
-    if pool.machines:
-        attrs["machines"] = "\n".join(pool.machines)
-    if settings.threshold is not None:
-        attrs["threshold"] = settings.threshold
-    return xr.Dataset(found | {"findings": np.array(encode(notes), object)}, attrs=attrs)
-
-
-def _with_audit(
-    blind: scoring.Ranking, sample: Sample, evidence: Evidence
-) -> tuple[scoring.Ranking, list[Finding]]:
-    if not sample.calibrates(blind.pool.votes.classes):
-        return blind, [findings.audit_too_small(int(sample.checked.sum()), FEWEST_CHECKED)]
-    ranking = scoring.calibrated(blind, sample, evidence.clusters)
-    is_reference = blind.pool.names.isin(evidence.references)
-    ranking = replace(ranking, limits=ranking.limits.without(is_reference, REFERENCE))
-    sides = [results.named(blind.pool.names, s) for s in scoring.overturned(blind, ranking, sample)]
-    return ranking, [findings.audit_contradicts(*sides)] if any(sides) else []

@@ -83,7 +83,7 @@ def _case_effects(
     """
 
     def add(cases: Range, *sums: Floats) -> None:
-        scores.sum_hits(votes.by_case[:], cases, votes.bits, label, weight, *sums)
+        scores.sum_hits(votes.by_case.arrays, cases, votes.bits, label, weight, *sums)
 
     of_rater, of_stratum = votes.sum_over_cases(add, (votes.n_raters, 5), (2, 3))
     in_stratum, (hits, typical, others) = of_rater[:, :2], of_rater[:, 2:].T

@@ -26,25 +26,23 @@ class Evidence(NamedTuple):
     clusters: Clusters | None
     audit: Floats | None
     """By case: how many each checked one stands for. None without a truth that can be used."""
+    references: tuple[str, ...]
+    """The raters whose answers the truth seems to be."""
     findings: tuple[Finding, ...]
-
-    @property
-    def references(self) -> list[str]:
-        """The raters whose answers the truth seems to be."""
-        found = [each for each in self.findings if each.code == "truth_equals_rater"]
-        return found[0].numbers["raters"] if found else []
 
     def subset(self, cases: Bools) -> "Evidence":
         """A group of the cases, which keeps what only the whole table can show."""
         called_in, clusters, audit = self.called_in, self.clusters, self.audit
         if clusters:
-            clusters = clusters._replace(code=np.unique(clusters.code[cases], False, True)[1])
+            code = np.unique(clusters.code[cases], return_inverse=True)[1]
+            clusters = clusters._replace(code=code)
         return Evidence(
             self.ratings.subset(cases),
             None if called_in is None else called_in[cases[self.ratings.case]],
             self.thresholds,
             clusters if clusters and clusters.size > 1 else None,
             audit[cases] if audit is not None and audit[cases].any() else None,
+            self.references,
             self.findings,
         )
 
@@ -73,26 +71,22 @@ def find_evidence(
 ) -> Evidence:
     """Raters with a perfect record stay, though `evaluate` may take one for the reference."""
     clusters = find_clusters(ratings, cluster)
-    notes = [clusters.finding] if clusters else []
-    audit = None
-    if ratings.cases["truth"].count():
-        audit, about_truth = _audit(ratings, design, truth_source)
-        notes += about_truth
-    return Evidence(ratings, *how_asked(ratings, design), clusters, audit, tuple(notes))
-
-
-def _audit(
-    ratings: Ratings, design: str | None, truth_source: str | None
-) -> tuple[Floats | None, list[Finding]]:
+    notes = (clusters.finding,) if clusters else ()
+    blind = Evidence(ratings, *how_asked(ratings, design), clusters, None, (), notes)
+    if not ratings.cases["truth"].count():
+        return blind
     try:
         found = find_design(ratings, design, truth_source, cluster=False)
     except UnusableTruth as refusal:
-        return None, [findings.truth_not_used(refusal.cause)]
+        return blind._replace(findings=(*notes, findings.truth_not_used(refusal.cause)))
     if found.unverified is not None:
-        return None, [findings.agreement_as_truth(int(found.unverified.sum()))]
-    weight, notes = found.audit.weight, []
+        doubtful = findings.agreement_as_truth(int(found.unverified.sum()))
+        return blind._replace(findings=(*notes, doubtful))
+    audit, about = found.audit, list(notes)
     if found.references:
-        notes.append(findings.truth_equals_rater(list(found.references)))
-    if found.audit.stratum is not None and found.audit.findings:
-        notes.append(findings.audit_weighted(int(np.count_nonzero(weight))))
-    return weight, notes
+        about.append(findings.truth_equals_rater(list(found.references)))
+    if audit.stratum is not None and audit.findings:
+        about.append(findings.audit_weighted(int(np.count_nonzero(audit.weight))))
+    return blind._replace(
+        audit=audit.weight, references=tuple(found.references), findings=tuple(about)
+    )

@@ -1,9 +1,11 @@
 """What `rank` finds that its variables do not show."""
 
+import re
 from collections.abc import Sequence
 
 from tiebreak.errors import option
 from tiebreak.output.findings import Severity, finding
+from tiebreak.output.summary import shortened
 from tiebreak.ranking.limits import REASONS, WITHHELD
 
 NAMES_SHOWN = 5
@@ -11,20 +13,28 @@ _LONGEST_NAME = 24
 
 
 def short(name: object) -> str:
-    text = " ".join(str(name).split())
-    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
+    return shortened(name, _LONGEST_NAME)
 
 
-def listing(names: Sequence[str], count: int | None = None) -> str:
+def listing(names: Sequence[str], count: int | None = None, most: int = NAMES_SHOWN) -> str:
     """The first few names, and how many more there are."""
-    more = (len(names) if count is None else count) - len(names[:NAMES_SHOWN])
-    return ", ".join(map(short, names[:NAMES_SHOWN])) + (f" and {more:,} more" if more else "")
+    more = (len(names) if count is None else count) - len(names[:most])
+    return ", ".join(map(short, names[:most])) + (f" and {more:,} more" if more else "")
+
+
+def who(
+    raters: Sequence[str], count: int | None = None, most: int = NAMES_SHOWN, noun: str = "rater"
+) -> str:
+    """A `listing` of raters. Names that are numbers follow the `noun`, so as not to be counts."""
+    if not any(re.fullmatch(r"[-+\d.,]+", str(name)) for name in raters[:most]):
+        return listing(raters, count, most)
+    return f"{noun}{'s' * (len(raters) > 1)} {listing(raters, count, most)}"
 
 
 @finding(Severity.WARNING)
 def audit_contradicts(underrated: list[str], overrated: list[str]) -> str:
     sides = [
-        f"{listing(names)} {'agree' if len(names) > 1 else 'agrees'} {how}"
+        f"{who(names)} {'agree' if len(names) > 1 else 'agrees'} {how}"
         for names, how in (
             (underrated, "with the others less than most, yet the truth is on their side"),
             (overrated, "with the others more than most, yet the truth is against them"),
@@ -45,7 +55,7 @@ def truth_not_used(cause: str) -> str:
 @finding(Severity.WARNING)
 def truth_equals_rater(raters: list[str]) -> str:
     return (
-        f"The answers of {listing(raters)} equal the truth through far more disputes than luck "
+        f"The answers of {who(raters)} equal the truth through far more disputes than luck "
         "allows, so being right here means agreeing with them. If the truth was found without "
         f"them, give {option('truth_source', 'independent')}."
     )
@@ -68,13 +78,13 @@ def audit_weighted(cases: int) -> str:
 
 @finding(Severity.NOTE)
 def no_score(raters: list[str], count: int, reason: str) -> str:
-    return f"No score for {listing(raters, count)}: {reason} ({(REASONS | WITHHELD)[reason]})."
+    return f"No score for {who(raters, count)}: {reason} ({(REASONS | WITHHELD)[reason]})."
 
 
 @finding(Severity.NOTE)
 def scored_on_own_cases(raters: list[str], count: int) -> str:
     return (
-        f"Nobody else was asked the same cases as {listing(raters, count)}, so their scores are "
+        f"Nobody else was asked the same cases as {who(raters, count)}, so their scores are "
         "for their own cases. They compare only if cases were handed out at random."
     )
 
@@ -82,7 +92,7 @@ def scored_on_own_cases(raters: list[str], count: int) -> str:
 @finding(Severity.NOTE)
 def scored_on_disputes(raters: list[str], count: int) -> str:
     return (
-        f"Asked only to settle disputes: {listing(raters, count)}. Their intervals are wide, to "
+        f"Asked only to settle disputes: {who(raters, count)}. Their intervals are wide, to "
         "allow for how much harder disputed cases may be."
     )
 
@@ -107,7 +117,7 @@ def separate_panels(count: int) -> str:
 @finding(Severity.NOTE)
 def unequal_cases(harder: list[str], easier: list[str]) -> str:
     sides = [
-        f"{how} for {'raters' if len(names) > 1 else 'rater'} {listing(names)}"
+        f"{how} for {who(names)}"
         for names, how in ((harder, "harder than usual"), (easier, "easier than usual"))
         if names
     ]
@@ -117,7 +127,7 @@ def unequal_cases(harder: list[str], easier: list[str]) -> str:
 @finding(Severity.NOTE)
 def copiers(raters: list[str], count: int) -> str:
     return (
-        f"Closer to some other raters than their skill explains: {listing(raters, count)}. "
+        f"Closer to some other raters than their skill explains: {who(raters, count)}. "
         "Similarity rewards such a bloc; in the default method it shares one vote."
     )
 

@@ -11,6 +11,8 @@ Skills and biases are normal about the pool's means, and raters who copy each ot
 `kernels/skills.py` has the constants of a single rater.
 """
 
+import math
+
 import numpy as np
 
 from tiebreak.arrays import Floats
@@ -47,13 +49,16 @@ def fit(votes: Votes, independence: Floats, tolerance: float = 0.001) -> Fit:
         by_case = Lists(by_case.start, item)
     model = _Model(votes, votes.voice * independence, columns)
     shared, belief = votes.tally.shared, np.zeros((votes.n_cases, columns))
-    counts = {cases: scratch(*model.log_chance.shape, float) for cases in votes.ranges()}
+    rows, width = model.log_chance.shape
+    counts = {cases: scratch(rows, width, float) for cases in votes.ranges()}
 
     def expect(cases: Range) -> tuple[Floats, Floats, Floats, float]:
-        sums, sure = np.zeros_like(model.log_prior), np.zeros(votes.tables)
+        sums, sure = np.zeros(model.log_prior.shape), np.zeros(votes.tables)
         counts[cases].fill(0)
         given = model.log_prior, model.log_chance, FIRST_VOTES if turn == 1 else np.inf, model.lanes
-        moved = clarity.expect(by_case[:], cases, shared, *given, belief, counts[cases], sums, sure)
+        moved = clarity.expect(
+            by_case.arrays, cases, shared, *given, belief, counts[cases], sums, sure
+        )
         return counts[cases], sums, sure, moved
 
     enough = tolerance * np.count_nonzero(shared)
@@ -66,7 +71,8 @@ def fit(votes: Votes, independence: Floats, tolerance: float = 0.001) -> Fit:
                 break
             model.improve(answers, sums[:, : 2 * columns].reshape(-1, columns, 2), sure)
     confusions = model.pool_answers(answers)[0].T
-    return Fit(votes, model.weight, by_case, named, belief, model.prevalence[0], confusions)
+    prevalence = model.of_class[0] / model.of_class[0].sum()
+    return Fit(votes, model.weight, by_case, named, belief, prevalence, confusions)
 
 
 class _Model:
@@ -74,15 +80,15 @@ class _Model:
 
     def __init__(self, votes: Votes, weight: Floats, columns: int) -> None:
         self.votes, self.weight, self.columns = votes, weight, columns
+        self.in_pool = weight * (votes.tally.cases > 0)
         # Where each case numbers its own labels, all columns are alike. But the last stands for the
         # labels that are left, and no answer is right in it.
         self.nameless = columns < votes.classes
         self.answerable = columns - self.nameless
         raters, tables, biases = votes.n_raters, votes.tables, 1 if columns == 2 else columns
 
-        self.skill, self.bias = np.ones(raters), np.zeros((raters, biases))
-        self.offset, variance = np.zeros((raters, columns)), np.zeros((raters, columns, 2))
-        self.curves = self.skill, self.bias, self.offset, variance
+        self.bias, self.offset = np.zeros((raters, biases)), np.zeros((raters, columns))
+        self.curves = np.ones(raters), self.bias, self.offset, np.zeros((raters, columns, 2))
         self.log_error = np.full((raters, columns, columns), -np.log(votes.classes - 1))
         self.mean_skill, self.mean_bias = np.ones(tables), np.zeros((tables, biases))
         self.bias_sd = np.full(tables, _NO_BIAS if self.nameless else skills.SKILL_SD)
@@ -129,23 +135,19 @@ class _Model:
 
     def _improve_skills(self, counts: Floats) -> None:
         """Each rater's curve, and then the pool's means and spread."""
-        votes, learnt = self.votes, np.zeros(len(self.skill))
+        sums = np.zeros((self.votes.tables, 4 + self.bias.shape[1]))
         pool = self.mean_skill, self.mean_bias, self.bias_sd
-        skills.improve_skills(counts, self.answerable, *pool, self.curves, learnt)
-        apart = ((self.bias - votes.for_raters(self.mean_bias)) ** 2).sum(1)
-        terms = np.column_stack([np.ones_like(learnt), self.skill, apart, learnt, self.bias])
-        sums = votes.sum_by_table(terms * (self.weight * (votes.tally.cases > 0))[:, None])
+        skills.improve_skills(counts, self.in_pool, self.answerable, *pool, self.curves, sums)
         voices, skill, apart, learnt = sums[:, :4].T
 
-        least = LEAST_SKILL - np.log(self.columns - 1)
-        estimate = np.maximum(skill / np.maximum(voices, 1), least)
-        self.mean_skill = np.where(voices > 0, estimate, self.mean_skill)
-        self.mean_bias = sums[:, 4:] / np.maximum(voices, 1)[:, None]
+        least, count = LEAST_SKILL - math.log(self.columns - 1), np.maximum(voices, 1)
+        self.mean_skill = np.where(voices > 0, np.maximum(skill / count, least), self.mean_skill)
+        self.mean_bias = sums[:, 4:] / count[:, None]
         if self.columns > 2:
             self.mean_bias -= self.mean_bias.mean(1, keepdims=True)  # what classes share is skill
             too_hard = np.maximum(HARDEST_CLASS - self.mean_bias, 0)
             self.mean_bias += too_hard
-            self.bias += votes.for_raters(too_hard)
+            self.bias += self.votes.for_raters(too_hard)
         if not self.nameless:
             self.bias_sd = np.sqrt((apart + PRIOR_RATERS * BIAS_SD**2) / (learnt + PRIOR_RATERS))
 
@@ -154,8 +156,7 @@ class _Model:
         of_class, of_level = cases.sum(2) + PRIOR_CASES, cases.sum(1) + PRIOR_LEVELS
         if self.nameless:
             of_class[:, :-1], of_class[:, -1] = 1, self.votes.classes - self.answerable
-        self.prevalence = of_class / of_class.sum(1, keepdims=True)
-        # The E step needs these only up to a factor.
-        prior = self.prevalence[:, :, None] * of_level[:, None]
+        self.of_class = of_class
+        prior = of_class[:, :, None] * of_level[:, None]  # the E step needs it only up to a factor
         self.log_prior[:, : 2 * self.columns] = np.log(prior).reshape(len(prior), -1)
         skills.set_rows(self.curves, self.log_error, self.weight, self.answerable, self.log_chance)

@@ -54,7 +54,7 @@ def best_and_worst(
     """
     members = np.array([order[:size], order[::-1][:size]])
     tables = [votes.among(group) for group in members]
-    found = {
+    found: Variables = {
         "end": ["best", "worst"],
         "group_members": (
             ("end", "member"),

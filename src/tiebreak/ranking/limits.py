@@ -66,7 +66,7 @@ def find_limits(pool: Pool, weighted: bool) -> Limits:
 def _panels(votes: Votes) -> Ints:
     sharing = votes.tally.cases > 0
     # Machines that meet only each other are linked, though they share no case with anyone.
-    busy = np.count_nonzero(sharing | (votes.voice < 1))
+    busy = int((sharing | (votes.voice < 1)).sum())
     component = _components(votes.by_case, votes.bits, votes.n_raters, busy)
     by_size = np.argsort(-np.bincount(component, sharing), kind="stable")
     return np.where(sharing, by_size.argsort()[component] + 1, 0)

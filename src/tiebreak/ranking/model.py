@@ -92,7 +92,7 @@ class Fit:
         imagined = IMAGINED_VOTES * confusions / confusions.sum(1, keepdims=True)
         imagined, chance = np.ascontiguousarray(imagined), np.zeros_like(self.belief)
         given = self.bits, weight, self.belief, imagined, chance
-        self.votes.sum_over_cases(lambda cases: scores.large_panel(by_case[:], cases, *given))
+        self.votes.sum_over_cases(lambda cases: scores.large_panel(by_case.arrays, cases, *given))
         return chance
 
     @property

@@ -55,7 +55,7 @@ def blind_key(votes: Votes, fit: Fit, stands_for: Floats | None = None) -> Key:
 
 def mark(votes: Votes, key: Key) -> Rates:
     (sums,) = votes.sum_over_cases(
-        lambda cases, out: scores.sum_credit(votes.by_case[:], cases, votes.bits, *key, out),
+        lambda cases, out: scores.sum_credit(votes.by_case.arrays, cases, votes.bits, *key, out),
         (votes.n_raters, key.share.shape[1], 4),
     )
     cases, hits, cases_squared, hits_squared = sums.transpose(2, 0, 1)

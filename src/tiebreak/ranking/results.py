@@ -12,10 +12,13 @@ from tiebreak.ranking import findings
 from tiebreak.ranking.arithmetic import ratio_or_nan
 from tiebreak.ranking.findings import NAMES_SHOWN
 from tiebreak.ranking.limits import ABSENT, REASONS, WITHHELD
+from tiebreak.ranking.pool import Pool
+from tiebreak.ranking.reliability import reliability
 from tiebreak.ranking.scoring import Ranking
 from tiebreak.ranking.similarity import Pairs, chance_agreement, continuous_similarity
-from tiebreak.ranking.statistics import merge_ties, places
+from tiebreak.ranking.statistics import merge_ties, places, spearman
 from tiebreak.ranking.variables import Variables
+from tiebreak.tables.clusters import Clusters
 
 COPYING = 0.75
 """A rater whose vote counts less is reported."""
@@ -102,6 +105,25 @@ def by_case(ranking: Ranking, truth: Ints | None) -> Variables:
         names = "label_accuracy", "label_accuracy_low", "label_accuracy_high"
         found |= dict(zip(names, ranking.label_accuracy, strict=True))
     return found
+
+
+def of_pool(
+    pool: Pool, pairs: Pairs, watched: Ints, blind: dict[str, Floats], clusters: Clusters | None
+) -> Variables:
+    agreement = reliability(pool.humans, clusters)
+    # Humans who never meet can be compared only through the machines.
+    through_machines = bool(np.isnan(agreement.alpha) and pool.machines)
+    names = np.asarray(pool.names[watched], object)
+    return {
+        "node": names,
+        "partner": names,
+        "agreement": (("node", "partner"), pairs.matrix),
+        "krippendorff_alpha": agreement.alpha,
+        "krippendorff_alpha_low": agreement.low,
+        "krippendorff_alpha_high": agreement.high,
+        "above_chance": agreement.above_chance or through_machines,
+        "majority_spearman": spearman(blind["similarity"], blind["majority_similarity"]),
+    }
 
 
 def _spelt(label: Ints, classes: tuple[str, ...]) -> xr.Variable:

@@ -47,7 +47,8 @@ def compare(votes: Votes, watched: Ints | None = None, copiers: bool = True) -> 
     if watched is not None:
         slot[watched], matrix = np.arange(len(watched)), np.full((len(watched),) * 2, np.nan)
     out = np.empty((raters, 4))
-    lists, widest = (votes.by_case[:], votes.by_rater[:]), _GRADES - 1 if graded else 1
+    lists = votes.by_case.arrays, votes.by_rater.arrays
+    widest = _GRADES - 1 if graded else 1
     layout = votes.raters_a_table, votes.bits, widest, words
 
     def task(some: Range) -> None:

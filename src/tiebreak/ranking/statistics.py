@@ -1,14 +1,19 @@
-"""The correlation and the line of the paper's scatter plots. Both skip points with a NaN."""
+"""Ranks, and the correlation and the line of the paper's scatter plots, which skip NaN.
+
+Importing `scipy.stats` for them would add half to the time of a command.
+"""
 
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr
 
 from tiebreak.arrays import Floats, Ints
 
 _TIE = 1e-12  # above the rounding error of a score, and below any real difference
-_MOST_EXACT = 7
+_MOST_EXACT = 7  # raters, up to whom every order is tried
+_HUBER, _MAD, _HUBER_STEPS = 1.345, 0.6745, 20
 
 
 def merge_ties(values: Floats) -> Floats:
@@ -33,26 +38,29 @@ def places(group: Ints, values: Floats) -> Floats:
 
 
 def spearman(x: Floats, y: Floats) -> float:
-    """By pandas, since importing `scipy.stats` would add half to the time of a command."""
-    x, y = _known(x, y)
-    if len(x) < 3:
-        return np.nan
-    both = pd.DataFrame(np.stack([merge_ties(x), merge_ties(y)], 1))
-    return float(both.corr("spearman").to_numpy()[0, 1])
+    x, y = map(_centred_ranks, _known(x, y))
+    return (
+        float(x @ y / np.sqrt((x @ x) * (y @ y))) if len(x) > 2 and x.any() and y.any() else np.nan
+    )
 
 
 def spearman_test(x: Floats, y: Floats) -> tuple[float, float]:
     """The correlation and its two-sided p-value."""
-    from scipy.stats import rankdata, spearmanr
-
-    x, y = map(merge_ties, _known(x, y))
-    if len(x) < 3 or np.ptp(x) == 0 or np.ptp(y) == 0:
+    x, y = _known(x, y)
+    if np.isnan(rho := spearman(x, y)):
         return np.nan, np.nan
-    rho, p = spearmanr(x, y)
     if len(x) <= _MOST_EXACT:  # the t approximation would call a perfect order of three certain
-        x, y = (rankdata(values) - (len(x) + 1) / 2 for values in (x, y))
-        p = np.mean(np.abs(np.array(list(permutations(x))) @ y) >= abs(x @ y))
-    return float(rho), float(p)
+        x, y = _centred_ranks(x), _centred_ranks(y)
+        return rho, float(np.mean(np.abs(np.array(list(permutations(x))) @ y) >= abs(x @ y)))
+    freedom = len(x) - 2
+    t = abs(rho) * np.sqrt(freedom / (1 - rho**2)) if abs(rho) < 1 else np.inf
+    return rho, float(2 * stdtr(freedom, -t))
+
+
+def _centred_ranks(values: Floats) -> Floats:
+    """Equals share their mean rank."""
+    _, which, equals = np.unique(merge_ties(values), return_inverse=True, return_counts=True)
+    return np.asarray(equals.cumsum() - (equals + len(values)) / 2)[which]
 
 
 def robust_line(x: Floats, y: Floats) -> tuple[float, float]:
@@ -61,12 +69,12 @@ def robust_line(x: Floats, y: Floats) -> tuple[float, float]:
     if len(x) < 3 or np.ptp(x) <= _TIE:
         return np.nan, np.nan
     weight, residual = np.ones(len(x)), y
-    for _ in range(20):
+    for _ in range(_HUBER_STEPS):
         centred = x - weight @ x / weight.sum()
         slope = (weight * centred) @ y / ((weight * centred) @ centred)
         intercept = weight @ (y - slope * x) / weight.sum()
         before, residual = residual, np.abs(y - slope * x - intercept)
-        bend = 1.345 * np.median(residual) / 0.6745
+        bend = _HUBER * np.median(residual) / _MAD
         if bend <= _TIE or np.abs(residual - before).max() < 1e-4 * bend:
             break
         weight = bend / np.maximum(residual, bend)

@@ -38,6 +38,11 @@ class Lists(NamedTuple):
         kernel.group(columns[0], columns[1], columns[2], bits, start, item)
         return cls(start[:-1], item)
 
+    @property
+    def arrays(self) -> tuple[Ints, Ints]:
+        """As a plain tuple, which Numba takes faster."""
+        return self.start, self.item
+
     def take(self, keys: Ints) -> tuple[Ints, Ints]:
         """The items of the lists `keys`, each with the position of its list in `keys`."""
         lengths = self.start[keys + 1] - self.start[keys]
@@ -170,7 +175,7 @@ class Votes:
         of_case, leader = np.empty((3, self.n_cases)), np.empty(self.n_cases, np.int64)
 
         def add(cases: Range, *sums: Floats) -> None:
-            kernel.tally(self.by_case[:], cases, self.bits, self.voice, of_case, leader, *sums)
+            kernel.tally(self.by_case.arrays, cases, self.bits, self.voice, of_case, leader, *sums)
 
         of_rater, said = self.sum_over_cases(add, (self.n_raters, 3), (self.n_raters, self.classes))
         (voices, squares, most), (allies, squared, lots) = of_case, of_rater.T

@@ -9,13 +9,12 @@ import xarray as xr
 
 from tiebreak.output.findings import Finding, Severity, findings_of, records, texts
 from tiebreak.output.page import Page
-from tiebreak.output.report import Report
+from tiebreak.output.report import Report, scalars
 from tiebreak.ranking.findings import short
 from tiebreak.ranking.grouping import each_group
 from tiebreak.ranking.report import sentences
 from tiebreak.ranking.report.summary import summarise
 from tiebreak.ranking.report.tables import case_table, rater_table, validation_tables
-from tiebreak.tables.study.phrases import scalars
 
 
 def report(ds: xr.Dataset, reading: Sequence[Finding] = (), folder: Path | None = None) -> Report:

@@ -11,6 +11,7 @@ from tiebreak.ranking import figures as plot
 from tiebreak.ranking.report.sentences import labels_located, main_metric
 from tiebreak.ranking.report.tables import (
     FIRST,
+    RATES,
     case_table,
     group_table,
     validation_tables,
@@ -29,9 +30,13 @@ _METHODS = {
         "one answer that the pool shares, and easy cases."
     ),
 }
+_SURENESS = {
+    "confidence": "Confidence is the chance that the label is right.",
+    "similarity": "Support is the share of the votes.",
+    "clarity": "Support is the chance that a large panel of these raters would give the label.",
+}
 # The sheet leaves out what takes a statistician, or a terminal.
 _TECHNICAL = ("blind_ranking_checked", "labels_located", "group_at_end")
-_RATES = ["sensitivity", "specificity", "positive_agreement", "negative_agreement"]
 _QUEUE_SHOWN, _GROUPS_ON_SHEET = 10, 12
 
 
@@ -88,19 +93,13 @@ def _labels(ds: xr.Dataset) -> Section:
     if "label" not in ds.dims:
         queue["consensus"] = queue["consensus"].map({0: ds.negative_label, 1: ds.positive_label})
     names = {"case_group": "group", "consensus": "label", "consensus_support": "support"}
-    caption = "The least sure labels. " + (
-        "Confidence is the chance that the label is right."
-        if "confidence" in ds
-        else "Support is the share of the votes."
-        if ds.method == "similarity"
-        else "Support is the chance that a large panel of these raters would give the label."
-    )
+    caption = "The least sure labels. " + _SURENESS.get(sure, _SURENESS[ds.method])
     table = Table(queue.rename(columns=names), caption)
     return Section("The final labels", [labels_located("rank-cases.csv").text, table])
 
 
 def _raters(ds: xr.Dataset, raters: pd.DataFrame) -> Section:
-    wanted = [*FIRST, "work_share", *_RATES]
+    wanted = [*FIRST, "work_share", *RATES]
     wanted += ["blind_score"] * (ds.score_measures == "accuracy")
     wanted += ["panel", "panel_rank"] * bool(ds["panel"].max() > 1)
     caption = "Standing says who is credibly above or below the median of their panel."

@@ -8,7 +8,7 @@ import xarray as xr
 
 from tiebreak.errors import option
 from tiebreak.output.findings import Finding, Severity, finding
-from tiebreak.ranking.findings import NAMES_SHOWN, listing, short
+from tiebreak.ranking.findings import NAMES_SHOWN, short, who
 from tiebreak.ranking.validation.raters import ENOUGH_CASES
 
 _LONGEST_GROUP, _NOTABLE_WORK = 20, 0.05
@@ -148,7 +148,7 @@ def standings(
     above: list[str], count_above: int, below: list[str], count_below: int, median: str
 ) -> str:
     sides = ("above", above, count_above), ("below", below, count_below)
-    found = [f"Credibly {side} {median}: {listing(names, n)}." for side, names, n in sides if n]
+    found = [f"Credibly {side} {median}: {who(names, n)}." for side, names, n in sides if n]
     return " ".join(found) or (
         f"No rater is credibly above or below {median}, so the order is a best guess."
     )
@@ -161,18 +161,17 @@ def poor_work(
     text = f"Those below the median gave {_percent(share)} of the answers."
     if not guessers:
         return text
-    who = f"{guessers:,} of them" if guessers > len(busiest) else listing(busiest)
-    text += f" {who} may be guessing, and gave {_percent(guessed)}"
+    some = f"{guessers:,} of them" if guessers > len(busiest) else who(busiest, noun="Rater")
+    text += f" {some} may be guessing, and gave {_percent(guessed)}"
     if guessers > len(busiest) and busiest_share >= _NOTABLE_WORK:
-        text += f"; {listing(busiest)} alone gave {busiest_share:.0%}"
+        text += f"; {who(busiest)} alone gave {busiest_share:.0%}"
     return f"{text}."
 
 
 @finding(Severity.RESULT)
 def group_at_end(end: str, members: list[str], tied: int) -> str:
-    names = [*map(short, members[:_LONGEST_GROUP]), "…"][: len(members)]
     tie = f" (the last place is a tie with {tied:,} more)" if tied else ""
-    return f"The {end} {len(members):,}: {', '.join(names)}{tie}."
+    return f"The {end} {len(members):,}: {who(members, most=_LONGEST_GROUP)}{tie}."
 
 
 @finding(Severity.NOTE)
@@ -259,6 +258,6 @@ def groups_ranked(groups: int, by: str, score: str) -> str:
 def standing_differs(rater: str, above_in: str, below_in: str, raters: int) -> str:
     more = f" Of the others, {raters - 1:,} change sides too." if raters > 1 else ""
     return (
-        f"{short(rater)} is credibly above the median in {short(above_in)}, and below it in "
-        f"{short(below_in)}.{more}"
+        f"{who([rater], noun='Rater')} is credibly above the median in {short(above_in)}, "
+        f"and below it in {short(below_in)}.{more}"
     )

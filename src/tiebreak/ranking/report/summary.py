@@ -5,21 +5,20 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 import xarray as xr
 
-from tiebreak.errors import option
 from tiebreak.output.findings import Finding, Severity
+from tiebreak.output.summary import (
+    SUMMARY_LINES,
+    Part,
+    columns,
+    fitting,
+    paragraphs,
+    where_the_rest_is,
+)
 from tiebreak.ranking.findings import short
-from tiebreak.ranking.report.tables import group_table
+from tiebreak.ranking.report.tables import RATES, group_table
 from tiebreak.tables.study.groups import MAX_GROUPS
-from tiebreak.tables.study.phrases import Part, columns, fitting, paragraphs
 
-MOST_LINES = 30
 _BEST_SHOWN, _WORST_SHOWN, _BEST_IN_DETAIL, _WORST_IN_DETAIL, _GROUPS_SHOWN = 5, 3, 30, 20, 12
-_RATES = {
-    "sensitivity": "sensitivity",
-    "specificity": "specificity",
-    "positive_agreement": "on positives",
-    "negative_agreement": "on negatives",
-}
 _MUST, _ANSWER, _TABLE, _CAVEAT, _CHECK, _OTHER = range(6)  # the order in which parts get room
 # With the warnings, these come before the table.
 _LEAD = ("raters_ranked", "groups_ranked", "standings", "poor_work", "group_at_end")
@@ -36,17 +35,16 @@ def summarise(ds: xr.Dataset, raters: pd.DataFrame, findings: Sequence[Finding])
         rows, text = raters[raters["rank"].notna()], _leaderboard
         ends = [(_BEST_SHOWN, _WORST_SHOWN), (_BEST_IN_DETAIL, _WORST_IN_DETAIL)]
     brief, full = (Part(_cut(rows, top, bottom, text), _TABLE) for top, bottom in ends)
-    findings, by_group = (
-        [each for each in findings if _is_brief(each) == side] for side in (True, False)
-    )
+    by_group = [each for each in findings if not _is_brief(each)]
+    findings = [each for each in findings if _is_brief(each)]
     first = [each for each in findings if each.severity == Severity.WARNING or each.code in _LEAD]
     last = [each for each in findings if each not in first]
     tables = [brief] if len(rows) else []
-    shown, rest = fitting([*map(_part, first), *tables, *map(_part, last)], MOST_LINES - 1)
+    shown, rest = fitting([*map(_part, first), *tables, *map(_part, last)], SUMMARY_LINES - 1)
     details = [part.text for part in [*rest, *map(_part, by_group)] if part != brief]
     if tables and full not in shown:
         details.append(full.text)
-    closing = [f"{option('details', True)} prints more."] if details else []
+    closing = [where_the_rest_is()] if details else []
     return "\n".join([part.text for part in shown] + closing), "\n".join(details).strip("\n")
 
 
@@ -74,7 +72,7 @@ def _leaderboard(rows: pd.DataFrame) -> str:
         "standing": rows["standing"],
         "shared": rows["shared_cases"].map("{:,}".format),
     }
-    rates = {head: rows[name].map("{:.3f}".format) for name, head in _RATES.items() if name in rows}
+    rates = {head: rows[name].map("{:.3f}".format) for name, head in RATES.items() if name in rows}
     return columns(pd.DataFrame(board | rates).rename(index=short))
 
 

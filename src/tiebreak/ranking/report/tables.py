@@ -7,6 +7,13 @@ from tiebreak.ranking.findings import short
 from tiebreak.ranking.grouping import each_group
 
 FIRST = ["rank", "score", "score_low", "score_high", "standing", "shared_cases"]
+RATES = {
+    "sensitivity": "sensitivity",
+    "specificity": "specificity",
+    "positive_agreement": "on positives",
+    "negative_agreement": "on negatives",
+}
+"""The variables that two classes add, and their short headings."""
 _MOST_LABELS = 32  # with a column each
 _VALIDATION = {
     "correlations": ["spearman", "spearman_p", "line_slope", "line_intercept"],

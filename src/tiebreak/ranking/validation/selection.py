@@ -139,7 +139,7 @@ class Experiment:
 
         shape = len(self.methods), len(self.sizes)
         out, tested = np.zeros((*shape, len(SELECTIONS), 5, LANES)), np.empty((*pools.shape, 4))
-        table = self.marked[:], self.truth, self.totals, splits.held[:], splits.probes
+        table = self.marked.arrays, self.truth, self.totals, splits.held.arrays, splits.probes
         rows, running = (scratch(pools.shape[1] + 1, 3 * LANES, float) for _ in range(2))
         for score, sums in zip(scores, out.reshape(len(out), -1, 5 * LANES), strict=True):
             choice = pools, np.argsort(luck - score), _windows(np.isfinite(score).sum(-1))

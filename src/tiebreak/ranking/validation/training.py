@@ -47,15 +47,7 @@ class Training:
     def scores(self, methods: list[str], pools: Ints) -> Floats:
         """For each size, the repeats' training sets are scored as tables side by side."""
         whole, repeats = self.votes, len(pools)
-        position, repeat, rater, label = self._answers
-        place = np.full((repeats, whole.n_raters), -1, np.int32)
-        np.put_along_axis(place, pools, np.arange(pools.shape[1]), 1)
-        member = place.take(repeat * whole.n_raters + rater)
-        kept = np.flatnonzero(member >= 0)
-        position, repeat, member, label = (
-            column.take(kept).astype(np.int32) for column in (position, repeat, member, label)
-        )
-
+        position, repeat, member, label = self._of_pools(pools)
         scores = np.full((len(methods), repeats, len(self.sizes), pools.shape[1]), -np.inf)
         scores[:, :, 0] = 0
         for step, size in enumerate(self.sizes[1:].tolist(), 1):
@@ -77,6 +69,15 @@ class Training:
                 found = np.where(pairs.partners > 0, found, -np.inf)
                 score[:, step, :members] = found.reshape(repeats, members)
         return scores
+
+    def _of_pools(self, pools: Ints) -> list[NDArray[np.int32]]:
+        """The `_answers` of the pools' members, who are numbered by their place there."""
+        position, repeat, rater, label = self._answers
+        place = np.full((len(pools), self.votes.n_raters), -1)
+        np.put_along_axis(place, pools, np.arange(pools.shape[1]), 1)
+        member = place.take(repeat * self.votes.n_raters + rater)
+        kept = np.flatnonzero(member >= 0)
+        return [each.take(kept).astype(np.int32) for each in (position, repeat, member, label)]
 
     def similarities(self, signs: Signs, pools: Ints | None) -> Floats:
         """Scores in the order of similarity, from a complete table of ±1. None is everybody.
