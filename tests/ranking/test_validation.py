@@ -105,9 +105,9 @@ def test_a_cluster_is_never_split_between_training_and_test(crowd, read):
     experiment = Experiment.of(votes, truth.values, ["similarity"], Clusters("patient", code))
     splits = experiment.split(50, np.random.default_rng(0))
     held = np.split(splits.held.item, splits.held.start[1:-1])
-    for training, aside, probes in zip(splits.training, held, splits.probes, strict=True):
-        assert len(set(training)) == 60
-        assert set(aside) == set(np.flatnonzero(np.isin(code, code[training])))
+    for trained, aside, probes in zip(splits.training, held, splits.probes, strict=True):
+        assert len(set(trained)) == 60
+        assert set(aside) == set(np.flatnonzero(np.isin(code, code[trained])))
         assert not set(probes) & set(aside)
 
 

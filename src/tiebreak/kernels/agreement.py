@@ -54,9 +54,9 @@ def pack(start: Ints, item: Ints, bits: int, cases: int, words: Ints) -> None:
 
 @kernel
 def compare(
+    raters: tuple[int, int],
     by_case: tuple[Ints, Ints],
     by_rater: tuple[Ints, Ints],
-    raters: tuple[int, int],
     each_table: int,
     bits: int,
     widest: int,

@@ -48,11 +48,10 @@ def compare(votes: Votes, watched: Ints | None = None, copiers: bool = True) -> 
         slot[watched], matrix = np.arange(len(watched)), np.full((len(watched),) * 2, np.nan)
     out = np.empty((raters, 4))
     lists = votes.by_case.arrays, votes.by_rater.arrays
-    widest = _GRADES - 1 if graded else 1
-    layout = votes.raters_a_table, votes.bits, widest, words
+    table = (*lists, votes.raters_a_table, votes.bits, _GRADES - 1 if graded else 1, words)
 
     def task(some: Range) -> None:
-        agreement.compare(*lists, some, *layout, votes.voice, habits, loadings, slot, out, matrix)
+        agreement.compare(some, *table, votes.voice, habits, loadings, slot, out, matrix)
 
     # Many small tasks, since some raters have far more partners than others.
     answers = len(votes.by_case.item) if votes.tables == 1 else 0
