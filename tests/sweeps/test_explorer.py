@@ -1,6 +1,7 @@
 """The explorer, driven in headless Chromium as a reader would drive it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from browser import visit  # noqa: F401
@@ -105,7 +106,7 @@ def test_the_keyboard_is_enough_on_a_phones_width(ds, explore):
 
 def test_hostile_labels_stay_text(ds, explore):
     part = ds.sel(kappa_hh=0, kappa_hm=0)
-    joined = xr.concat([part, part], xr.DataArray([HOSTILE, "plain"], dims="site"))
+    joined = xr.concat([part, part], pd.Index([HOSTILE, "plain"], name="site"))
     joined["p_h"].attrs = {"long_name": HOSTILE}
     page = explore(joined, title=HOSTILE, y="site")
     assert page.inner_text("h1") == page.title() == page.text_content(".xtitle") == HOSTILE

@@ -66,10 +66,14 @@ def test_each_model_is_named_and_gets_its_own_boundaries():
     models = ["opinion-leader", "shared-difficulty"]
     apart = [tb.exact(p_h=AXIS, p_m=AXIS, kappa_hh=0.4, kappa_hm=0.1, model=m) for m in models]
     own = [tb.plot.regions(ds) for ds in apart]
-    together = tb.plot.regions(xr.concat(apart, pd.Index(models, name="model")))
+    joined = xr.concat(apart, pd.Index(models, name="model"))
+    together = tb.plot.regions(joined)
     for model, alone, ax in zip(models, own, together.axes, strict=True):
         assert model in alone.get_suptitle() and model in ax.get_title()
         np.testing.assert_allclose(lines(ax)[0], lines(alone.axes[0])[0])
+
+    with pytest.raises(tb.InputError, match="model='opinion-leader'"):
+        tb.plot.regions(joined, ax=Figure().add_subplot())
 
     def height(ax):
         x, y = lines(ax)[0].T

@@ -11,6 +11,7 @@ import io
 import math
 import os
 import re
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, ParamSpec
@@ -170,6 +171,8 @@ def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
     suffix = expand(path).suffix[1:].lower()
     if suffix not in figure.canvas.get_supported_filetypes():
         raise InputError(f"{path} does not name a figure format. End it in .png, .svg or .pdf.")
+    if suffix == "pgf" and not shutil.which(latex := mpl.rcParams["pgf.texsystem"]):
+        raise InputError(f"A .pgf figure needs {latex}, which is not installed. Try .pdf.")
     write(path, rendered(figure, suffix))
 
 

@@ -8,8 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from tiebreak.errors import InputError
 from tiebreak.models.regions import Region
 from tiebreak.output.style import legend_below, literal, styled
+from tiebreak.rules import Rule
 from tiebreak.sweeps.figures import naming, outcomes, painting, space
 from tiebreak.sweeps.figures.outcomes import COLOURS, Compared
 from tiebreak.sweeps.figures.panels import Panels
@@ -89,6 +91,8 @@ def legend_handles(compare: Compared | None = None) -> list[Artist]:
         >>> legend.texts[0].get_text()
         'Beats both'
     """
+    if isinstance(compare, str | Rule) or (compare and len(compare) != 2):
+        raise InputError(f"compare = {compare!r} is not two rules.")
     names = [rule if isinstance(rule, str) else rule.name for rule in compare or ()]
     legend = outcomes.pair_legend((names[0], names[1])) if names else outcomes.TREE_LEGEND
     finished = {code: text for code, text in legend.items() if code != outcomes.UNFINISHED}

@@ -60,7 +60,7 @@ class Panels:
             dim = self._outer[0]
             raise InputError(
                 f"`ax` holds one panel, and this figure has one for each {', '.join(self._outer)}. "
-                f"Select one first, as in ds.sel({dim}={ds[dim].to_numpy()[0].item()!r})."
+                f"Select one first, as in ds.sel({dim}={ds[dim].to_numpy().tolist()[0]!r})."
             )
         cells = thinning({dim: ds.sizes[dim] for dim in self._outer}, MAX_PANELS)
         for dim, name in inner.items():
@@ -132,7 +132,7 @@ class Panels:
         self._share_limits()
         self._label_axes(naming.axis_label(self.ds, x), naming.axis_label(self.ds, y))
         self._label_panels()
-        if heading := usual if title is None else title:
+        if heading := usual if title is None else str(title):
             self._entitle(heading, with_settings=title is None or not self.is_users)
         return self.figure
 

@@ -24,8 +24,8 @@ def sweep(ds: xr.Dataset) -> xr.Dataset:
     """A result with a coordinate for each dimension, and no dimension for a fixed parameter."""
     if not isinstance(ds, xr.Dataset) or ds.attrs.get("kind") not in KINDS:
         raise InputError("This figure needs the Dataset of a sweep, from exact, simulate or run.")
-    if 0 in ds.sizes.values():
-        raise InputError("This part of the result has no cells. Select at least one.")
+    if 0 in ds.sizes.values() or not ds.data_vars:
+        raise InputError("This part of the result has no cells or variables. Select at least one.")
     ds = _with_points_in_a_row(ds)
     ds = ds.squeeze([dim for dim, size in ds.sizes.items() if size == 1 and dim not in LABELS])
     if "rule" in ds.coords and "rule" not in ds.dims:

@@ -29,6 +29,7 @@ _VARIABLES = [
     *(name + end for name in (*_MEASURES, "gain", "region") for end in _PARTS.values()),
     *("trials", "pools"),
 ]
+_OTHER_FIELDS = 10  # at most, beside those of each rule and of each pair of rules
 
 Json = dict[str, Any]
 
@@ -45,7 +46,8 @@ def page_variables(
     whole = reading.opened(ds)
     opening = _opening(whole, x, y, compare, measure)
     rules = len(outcomes.rule_names(whole))
-    cells = min(MAX_CELLS, MAX_NUMBERS // (10 + 15 * rules + rules**2))
+    most_fields = _OTHER_FIELDS + len(_PARTS) * len(space.RULE_MEASURES) * rules + rules**2
+    cells = min(MAX_CELLS, MAX_NUMBERS // most_fields)
     while True:
         shown = reading.read(whole, _thinning(whole, cells), _VARIABLES)
         fields = Fields(shown)
@@ -56,14 +58,15 @@ def page_variables(
         cells = int(0.95 * fields.cells * MAX_PACKED / len(packed))
     cut = reading.left_out(whole, shown)
     total = math.prod(whole.sizes[dim] for dim in space.swept(whole))
-    thinned = (
-        f"Thinned evenly to {fields.cells:,} of the sweep's {total:,} cells: {', '.join(cut)}."
-    )
+    notes = [naming.UNFINISHED] if whole.attrs.get("unfinished") else []
+    if cut:
+        kept = f"{fields.cells:,} of the sweep's {total:,} cells"
+        notes.insert(0, f"Thinned evenly to {kept}: {', '.join(cut)}.")
     usual = json.loads(ds.attrs.get("figure", "{}")).get("title", naming.subject(ds))
     return {
         "title": usual if title is None else title,
         "settings": [*naming.fixed(whole, has_formulas(whole)), naming.source(shown)],
-        "notes": [thinned] * bool(cut) + [naming.UNFINISHED] * bool(whole.attrs.get("unfinished")),
+        "notes": notes,
         "description": description,
         "numbers": base64.b64encode(packed).decode(),
     }
@@ -81,14 +84,15 @@ def _thinning(ds: xr.Dataset, cells: int) -> dict[str, slice]:
 def _opening(
     ds: xr.Dataset, x: str | None, y: str | None, compare: Compared | None, measure: str | None
 ) -> Json:
-    count = 2 if y else min(max(len(space.natural_axes(ds)), bool(x or space.swept(ds))), 2)
-    axes = space.choose_axes(ds, *[x, y][:count])
+    is_map = bool(y) or len(space.natural_axes(ds)) > 1
+    one_axis = [x] if x or space.swept(ds) else []
+    axes = space.choose_axes(ds, *([x, y] if is_map else one_axis))
     rules = outcomes.rule_names(ds)
     pair = outcomes.choose_pair(ds, compare) if compare or len(rules) > 1 else rules
     view = "regions" if "region" in ds and not compare else "winner"
-    if measure or (len(rules) < 2 and view != "regions") or (count < 2 and rules):
+    if measure or (len(rules) < 2 and view != "regions") or (not is_map and rules):
         held = space.choose_measure(ds, measure, _MEASURES)
-        by_difference = (count == 2 or compare) and len(rules) > 1
+        by_difference = (is_map or compare) and len(rules) > 1
         view = f"difference in {held}" if by_difference else held
     return {"axes": axes, "view": view, "rules": [rules.index(name) for name in pair]}
 
@@ -148,7 +152,7 @@ def _axis(ds: xr.Dataset, name: str, dimension: int) -> Json:
         "name": name,
         "label": naming.label(ds, name),
         "dimension": dimension,
-        "values": ds[name].to_numpy().astype(float if numeric else str).tolist(),
+        "values": list(map(float if numeric else str, ds[name].to_numpy())),
         "scale": "log" if space.is_logarithmic(ds[name]) else "linear" if numeric else "category",
         "ordered": space.is_path(ds, name) or name in ds.dims,
     }
@@ -157,7 +161,7 @@ def _axis(ds: xr.Dataset, name: str, dimension: int) -> Json:
 def _pairs(ds: xr.Dataset, fields: Fields) -> dict[str, Json]:
     """By "i,j", for the places of two rules with i < j: the winner, and the paired error."""
     rules, pairs = outcomes.rule_names(ds), {}
-    for i, j in combinations(range(len(rules) * ("accuracy" in ds)), 2):
+    for i, j in combinations(range(len(rules)), 2) if "accuracy" in ds else ():
         pair = rules[i], rules[j]
         error = outcomes.paired(ds, "gain_se", pair)
         pairs[f"{i},{j}"] = {

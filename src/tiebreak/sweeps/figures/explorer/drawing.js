@@ -5,7 +5,8 @@
 const asText = (label) => String(label).replace(/[&<>]/g, (c) => `&#${c.charCodeAt(0)};`);
 const known = (number) => (Number.isFinite(number) ? number : null);
 const over = (plane, read) => plane.map((row) => row.map(({ cell }) => known(read(cell))));
-const position = (axis, i) => (axis.scale === "category" ? asText(axis.values[i]) : axis.values[i]);
+const asLines = (name) => (name.match(/.{1,24}(\s|$)|.{24}/gs) ?? [""]).map(asText).join("<br>");
+const position = (axis, i) => (axis.scale === "category" ? asLines(axis.values[i]) : axis.values[i]);
 const isGrid = (x, y) => x.dimension !== y.dimension && x.ordered && y.ordered;
 
 const BLANK = "#c4c4c4";
@@ -83,6 +84,7 @@ function placed(points) {
 }
 
 const curveColour = (i) => sweep.palette[i % sweep.palette.length];
+const repeatsColour = (i) => i >= sweep.palette.length;
 
 function curveTraces(view, [points], x) {
   const numbers = (read) => points.map(({ cell }) => known(read(cell)));
@@ -94,8 +96,8 @@ function curveTraces(view, [points], x) {
       ...placed(points),
       y: numbers(value),
       mode: isJoined && !exact ? "lines+markers" : "markers",
-      marker: { color, size: points.length > 200 ? 3 : 6 },
-      line: { color, width: 1.5 },
+      marker: { color, size: points.length > 200 ? 3 : 6, symbol: repeatsColour(i) ? "circle-open" : "circle" },
+      line: { color, width: 1.5, dash: repeatsColour(i) ? "dash" : "solid" },
       error_y: bars ? { array: bars, color, thickness: 1, width: 0 } : {},
     };
     const formulas = exact && isJoined && { ...estimates, y: numbers(exact), mode: "lines", error_y: {} };
@@ -150,7 +152,7 @@ function draw(view, plane, x, y, isFitted) {
 
 // The legend's entries, each a colour (none for a line) and its meaning.
 function legendEntries(view, plane, y) {
-  if (!y) return view.curves.map(({ name }, i) => [curveColour(i), name]);
+  if (!y) return view.curves.map(({ name }, i) => [curveColour(i), repeatsColour(i) ? `${name} (dashed)` : name]);
   const seen = new Set(over(plane, view.codes ?? status).flat());
   const entries = (view.legend ?? Object.entries(sweep.blanks))
     .filter(([code]) => seen.has(Number(code)))
