@@ -1,4 +1,4 @@
-"""Drawing a large stored sweep, and the explorer."""
+"""Drawing stored sweeps, the explorer, and a report's page."""
 
 import atexit
 import shutil
@@ -9,6 +9,7 @@ from harness import Benchmark, Job
 from suite_runs import whole_space
 
 import tiebreak as tb
+from tiebreak.evaluation.report import evaluation_report
 from tiebreak.output.results import open_result
 from tiebreak.sweeps.figures.publishing import publish
 
@@ -25,15 +26,23 @@ def drawing(count, folder):
     tb.run(whole_space(count), target, variables=["region", "gain"])
 
     def draw():
-        target.with_suffix(".png").unlink()  # or it would be left as it is
         with open_result(target) as ds:
-            publish(ds, target)
+            publish(ds, target, afresh=True)
 
     return Job(draw)
 
 
-def writing_the_page(folder):
-    return Job(partial(tb.plot.explore, tb.run("tree-space", folder)))
+def evaluation_page(groups, _):
+    team = {"p_h": 0.7, "auc_m": 0.85, "trials": 300}
+    tables = {
+        f"site {n}": tb.read_ratings(tb.draw_decisions(**team, seed=n)) for n in range(groups)
+    }
+    report = evaluation_report(tb.evaluate(tables if groups > 1 else tables["site 0"], repeats=2))
+    return Job(lambda: report.page().html("evaluate"))
+
+
+def writing_the_page(count, _):
+    return Job(partial(tb.plot.explore, tb.simulate(**whole_space(count))))
 
 
 def moving_a_slider(folder):
@@ -50,7 +59,12 @@ def moving_a_slider(folder):
 
 
 def benchmarks():
-    yield Benchmark("A stored sweep as PNG, SVG and PDF", "49⁴ cells", partial(drawing, 49))
-    yield Benchmark("`plot.explore`", "tree-space: 210,681 cells", writing_the_page)
+    for count in 3, 49:
+        name = "A stored sweep as PNG, SVG and PDF"
+        yield Benchmark(name, f"{count}⁴ cells", partial(drawing, count))
+    for count in 3, 21, 37:
+        yield Benchmark("`plot.explore`", f"{count}⁴ cells", partial(writing_the_page, count))
+    for groups, size in {1: "one table", 3: "3 groups", 30: "30 groups"}.items():
+        yield Benchmark("`evaluate`'s page", size, partial(evaluation_page, groups))
     if shutil.which("chromium"):
         yield Benchmark("The explorer's slider, until painted", "tree-space", moving_a_slider)

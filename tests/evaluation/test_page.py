@@ -97,6 +97,13 @@ def test_the_advice_sheet_says_that_costs_were_assumed_even_when_it_is_full():
     assert any(paragraph.startswith("This assumes") for paragraph in page.lead)
 
 
+def test_rules_that_the_paper_lacks_can_be_told_apart():
+    rules = ["hct", "HMHH:2", "HMHH:3"]
+    ds = tb.evaluate(table(p_h=0.7, auc_m=0.85, trials=200, rules=rules), rules=rules, repeats=2)
+    lines = tb.plot.evaluation.threshold_curves(ds).axes[0].lines
+    assert len({line.get_color() for line in lines if line.get_label() in rules}) == 3
+
+
 def test_the_papers_figures_are_folded_away_in_its_order():
     page = evaluation_report(evaluated(p_h=0.7, p_m=0.8, trials=200)).page()
 

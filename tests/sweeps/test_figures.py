@@ -18,6 +18,7 @@ from PIL.PngImagePlugin import PngInfo
 import tiebreak as tb
 from tiebreak.output.files import write
 from tiebreak.sweeps.figures.outcomes import UNFINISHED, choose_pair
+from tiebreak.sweeps.figures.publishing import publish
 from tiebreak.theory import Region
 
 AXIS = np.linspace(0.5, 1, 11)
@@ -161,6 +162,9 @@ def test_a_run_redraws_its_figures_only_if_the_numbers_changed(tmp_path, capsys)
     tb.run(config, tmp_path / "a.nc")
     assert png.read_bytes() == kept and b"Some other" in pdf.read_bytes()
     assert svg.read_text() == "my own" and "a.svg was kept" in capsys.readouterr().err
+    publish(xr.load_dataset(tmp_path / "a.nc"), tmp_path / "a.nc", afresh=True)
+    assert png.read_bytes() != kept
+    kept = png.read_bytes()
     tb.run(config | {"trials": 50_000}, tmp_path / "a.nc")
     assert png.read_bytes() != kept and b"Some other" not in pdf.read_bytes()
 

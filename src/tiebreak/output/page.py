@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 200
 _PIXELS_PER_INCH, _SHOWN_PER_INCH = 170, 110
-_FIGURES = re.compile(r"([-+–\d.,%()→\s]|to|e[-+]|below all|above all)*")
+_FIGURES = re.compile(r"([-+\d.,%()→\s]|to|e[-+])+")
+_MISSING = "–"
 _LONG_TEXT = 30  # letters
 
 
@@ -50,9 +51,11 @@ class Column(NamedTuple):
     @property
     def kind(self) -> str:
         """Its class in the style sheet. Numbers never wrap, and long text gets room."""
-        if all(map(_FIGURES.fullmatch, self.cells)):
-            return "number"
-        return "long" if max(map(len, self.cells)) > _LONG_TEXT else "short"
+        filled = [cell for cell in self.cells if cell not in ("", _MISSING)]
+        if max(map(len, filled), default=0) > _LONG_TEXT:
+            return "long"
+        numbers = sum(bool(_FIGURES.fullmatch(cell)) for cell in filled)
+        return "number" if 2 * numbers >= len(filled) else "short"
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +158,7 @@ def _prose(text: str) -> Markup:
 
 def _shown(value: Any, pattern: str | None) -> str:
     if pd.isna(value):
-        return "–"
+        return _MISSING
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if pattern:

@@ -49,6 +49,11 @@ def cut_off(value: float) -> str:
     return {"nan": "", "-inf": "below all", "inf": "above all"}.get(str(value), str(value))
 
 
+def more_groups(count: int) -> str:
+    """The line below a table that leaves so many groups out."""
+    return f"\n{_INDENT}and {count} more group{'s' if count > 1 else ''}" if count > 0 else ""
+
+
 def paragraphs(sentences: Iterable[str]) -> str:
     return "\n".join(textwrap.fill(each, WIDTH, break_on_hyphens=False) for each in sentences)
 

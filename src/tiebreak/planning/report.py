@@ -49,9 +49,11 @@ def plan_report(ds: xr.Dataset, sizes_asked: bool = False, other_lines: int = 0)
             Section("Power by size", [Table(by_size, "The chance of showing the gain.")]),
             Section("Assumptions and method", [Bullets(notes), _METHOD]),
         ]
-        sheet: list[Block] = [Chart(power_curves(ds), caption)]
+        sheet: list[Block] = []
         if len(designs):
-            sheet.insert(0, Table(_designs_in_words(designs), "What each design needs."))
+            sheet.append(Table(_designs_in_words(designs), "What each design needs."))
+        if ds["gain"] > 0:  # or every curve would lie on the axis
+            sheet.append(Chart(power_curves(ds), caption))
         return Page("How large must the study be?", lead, sections, sheet)
 
     tables = {"designs": designs, "power": power}

@@ -44,7 +44,7 @@ def advice_page(ds: xr.Dataset, groups: Mapping[str, xr.Dataset], reading: Seque
         room = _LEAD_AND_GROUP_LINES - math.ceil(_LINES_A_GROUP * min(len(groups), _GROUPS_SHOWN))
     kept, left = fitting(parts, room)
     warned = any(part.rank == text.WARNING for part in left)
-    verdict = _verdict(groups) + " Read the warnings on the next page too." * warned
+    verdict = _verdict(groups) + (" Read the warnings on the next page too." if warned else "")
     lead = [verdict, *(" ".join(part.text.split()) for part in kept)]
     rest = [each.text for each in found if " ".join(each.text.split()) not in lead]
     basis = Section("What this rests on", [Bullets([*rest, *reading])])
@@ -99,7 +99,7 @@ def _verdict(groups: Mapping[str, xr.Dataset]) -> str:
     opening = ""
     for code, what in subjects.items():
         if not opening and (cheaper := sum(code in each for each in found)):
-            where = " in some groups" * (cheaper < len(found))
+            where = " in some groups" if cheaper < len(found) else ""
             opening = f"{what} is cheaper than the advice{where}"
     clear = [each["saving"] for each in found if "saving" in each and not _DOUBTS & set(each)]
     if len(groups) > 1:
@@ -169,7 +169,7 @@ def _every_rule(ds: xr.Dataset) -> Section:
     table = pd.DataFrame({"rule": [named(rule) for rule in rules.index]}, rules.index)
     table = table.join(tables.performance(ds, rules, rules["expected_cost"].head(1)))
     if "spend" in rules and not np.allclose(rules["spend"], ds["look_cost"].item() * rules["cost"]):
-        table["spend"] = rules["spend"]
+        table["spend"] = rules["spend"].map("{:,.2f}".format)
     for cut in rules.columns.intersection(["threshold", "low", "high"]):
         table[cut] = rules[cut].map(cut_off)
     if "machine" in rules and len({*rules["machine"]} - {""}) > 1:
@@ -183,4 +183,4 @@ def _every_rule(ds: xr.Dataset) -> Section:
 
 
 def _optimistic(ds: xr.Dataset) -> str:
-    return ", in sample (optimistic)" * ("estimate" in ds.dims)
+    return ", in sample (optimistic)" if "estimate" in ds.dims else ""

@@ -81,7 +81,7 @@ def per_thousand(ds: xr.Dataset) -> Table:
         }
     counts |= {"Human looks": rows["cost"], "Total cost": rows["expected_cost"]}
     frame = (1000 * pd.DataFrame(counts).T).set_axis(["now", "under the advice"], axis=1)
-    judged = ", as judged by the other raters" * consensus
+    judged = ", as judged by the other raters" if consensus else ""
     return Table(frame.map(_count).rename_axis(" "), f"In every 1,000 cases{judged}")
 
 
@@ -122,7 +122,8 @@ def groups(results: Mapping[str, xr.Dataset], by: str, counts: bool = False) -> 
 def rules_of_groups(results: Mapping[str, xr.Dataset]) -> str:
     advised = Counter(ds["best_rule"].item() for ds in results.values())
     rules = [named(rule) for rule, _ in advised.most_common(_RULES_NAMED)]
-    rules += ["and others"] * (len(advised) > _RULES_NAMED)
+    if len(advised) > _RULES_NAMED:
+        rules.append("and others")
     current, *others = {ds["option_rule"].sel(option="current").item() for ds in results.values()}
     against = "the rule that each group ran" if others else named(current)
     opening = "The advice is" if len(rules) == 1 else "The advised rules are"

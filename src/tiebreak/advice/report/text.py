@@ -13,6 +13,7 @@ from tiebreak.output.summary import (
     Part,
     columns,
     fitting,
+    more_groups,
     paragraphs,
     where_the_rest_is,
 )
@@ -48,7 +49,8 @@ def summary_and_details(
             break
     more = where_the_rest_is(any(part.rank == WARNING for part in left))
     details = [part.text for part in left if part != table]
-    details += [versions[0]] * (table in left or version != versions[0])
+    if table in left or version != versions[0]:
+        details.append(versions[0])
     details += [*rest, paragraphs(texts(found, Severity.NOTE))]
     summary = [*(part.text for part in kept), "", more, next_step]
     return "\n".join(summary), "\n".join(filter(None, details)).strip("\n")
@@ -67,8 +69,7 @@ def rank(found: Finding) -> int:
 
 def _first_groups(groups: Mapping[str, xr.Dataset], by: str, count: int) -> str:
     shown = dict(list(groups.items())[:count])
-    others = len(groups) - len(shown)
-    return _printed(tables.groups(shown, by)) + f"\n  and {others} more groups" * bool(others)
+    return _printed(tables.groups(shown, by)) + more_groups(len(groups) - len(shown))
 
 
 def _all_about(group: xr.Dataset, said: list[Finding]) -> str:

@@ -43,6 +43,7 @@ _LOOKS = {
     NAMED["hierarchy"]: (GREEN, "s"),
     NAMED["polyarchy"]: (SKY, "P"),
 }
+_OTHER_LOOKS = [(PINK, "X"), ("black", "*"), ("saddlebrown", "p"), ("indigo", "<"), ("olive", ">")]
 
 Draw = Callable[[Axes, xr.Dataset], None]
 
@@ -51,8 +52,14 @@ class NothingToDraw(InputError):
     """The result lacks what a figure shows, such as machine scores."""
 
 
-def look(rule: str) -> dict[str, Any]:
-    colour, marker = _LOOKS.get(Rule.parse(rule).written, (PINK, "X"))
+def look(ds: xr.Dataset, rule: str) -> dict[str, Any]:
+    """The paper's rules always look the same, and each other rule of a result differs."""
+    written = {name: Rule.parse(name).written for name in [*main_rules(ds), rule]}
+    others = [name for name in written if written[name] not in _LOOKS]
+    if rule in others:
+        colour, marker = _OTHER_LOOKS[others.index(rule) % len(_OTHER_LOOKS)]
+    else:
+        colour, marker = _LOOKS[written[rule]]
     return {"color": colour, "marker": marker}
 
 

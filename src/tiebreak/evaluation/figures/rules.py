@@ -49,7 +49,7 @@ def rule_accuracy(ds: xr.Dataset, *, title: str | None = None, ax: Axes | None =
     def draw(ax: Axes, one: xr.Dataset) -> None:
         one = one.sel(rule=main_rules(one))
         _dots(ax, one, one["cv_accuracy"], one["cv_cost"])
-        colours = [look(name)["color"] for name in one["rule"].values]
+        colours = [look(one, name)["color"] for name in one["rule"].values]
         ax.hlines(range(len(colours)), one["cv_accuracy_low"], one["cv_accuracy_high"], colours)
         ax.plot([], [], "o-", color="black", label="cross-validated")
         if has_machine(one):
@@ -141,7 +141,7 @@ def _dots(
     names = [str(name) for name in ds["rule"].values]
     above: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "size": "small"}
     for row, (name, value) in enumerate(zip(names, values.values, strict=True)):
-        ax.plot(value, row, **look(name))
+        ax.plot(value, row, **look(ds, name))
         ax.annotate(pattern.format(value), (value, row), (0, 5), in_layout=False, **above)
     ax.set_yticks(range(len(names)), [literal(brief(name)) for name in names])
     ax.set_ylim(len(names) - 0.5, -0.9)

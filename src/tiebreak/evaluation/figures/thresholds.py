@@ -87,14 +87,14 @@ def _roc(ax: Axes, ds: xr.Dataset, close: bool) -> None:
         tuned = [ds[rate].sel(rule=name).item() for rate in ("tuned_fpr", "tuned_tpr")]
         asks_humans = Rule.parse(name).humans > 0
         if not (has_scores(ds) and asks_machine(ds, name)):
-            ax.plot(*tuned, label=label, **_ONE_POINT, **look(name))
+            ax.plot(*tuned, label=label, **_ONE_POINT, **look(ds, name))
         elif asks_humans and name == ds["subject"]:
             dots = ax.scatter(curve["fpr"], curve["tpr"], 12, curve["cost"], linewidths=0, zorder=3)
             dots.set_label(f"{label}, by threshold")
             ax.figure.colorbar(dots, ax=ax, label="humans a case", shrink=0.8)
             ax.plot(*tuned, "ko", label="its best threshold", **_RING)
         elif asks_humans or not close:
-            ax.plot(curve["fpr"], curve["tpr"], c=look(name)["color"], linewidth=1, label=label)
+            ax.plot(curve["fpr"], curve["tpr"], c=look(ds, name)["color"], linewidth=1, label=label)
     ax.set(xlabel="false positive rate", ylabel="true positive rate")
     if not close:
         ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=0.8)
@@ -131,7 +131,7 @@ def threshold_curves(ds: xr.Dataset, *, title: str | None = None, ax: Axes | Non
             if asks_machine(one, name) or name == one["baseline"]:
                 accuracy = curves["accuracy"].sel(rule=name)
                 line = "o-" if accuracy.count() == 1 else "-"
-                style = {"c": look(name)["color"], "label": literal(brief(name))}
+                style = {"c": look(one, name)["color"], "label": literal(brief(name))}
                 ax.step(curves["threshold"], accuracy, line, where="post", **style)
         if np.isfinite(best := float(one["best_threshold"])):
             ax.axvline(best, color="black", linestyle="--", linewidth=0.8, label="best threshold")

@@ -68,8 +68,9 @@ def answer(ds: xr.Dataset) -> Answer:
         word, sentence = NO
     else:
         word, sentence = SHIFT if worse else LESS_WORK if more["looks"].high < 0 else UNCLEAR
-    simpler = " A simpler rule does better still." * bool(prose.found(ds, "simpler_is_better"))
-    return Answer(word, sentence.format(kind=" and ".join(worse)) + simpler)
+    if prose.found(ds, "simpler_is_better"):
+        sentence += " A simpler rule does better still."
+    return Answer(word, sentence.format(kind=" and ".join(worse)))
 
 
 def was_run(ds: xr.Dataset) -> bool:

@@ -19,6 +19,7 @@ from tiebreak.rules.wording import named, stages
 from tiebreak.tables.study.phrases import capital
 
 MAX_GROUPS, LEAD_LINES = 8, 19  # more would not fit on one sheet
+_LINES_A_GROUP, _LETTERS_A_LINE = 1.5, 100
 CUT_OFFS = "cut_offs"
 IN_FULL = ("error_changes", "effort", CUT_OFFS, "machine_chosen")
 """The findings whose gist the sheet's table and diagram give."""
@@ -56,18 +57,24 @@ def lead(ds: xr.Dataset) -> list[str]:
     opening = _in_all(answers, "group" in ds.dims)
     if any(one["reference"] == "consensus" for one in groups.values()):
         opening += " Here an error is a disagreement with the other raters."
-    opening += " Read on before you rely on that." * bool(warnings)
+    if warnings:
+        opening += " Read on before you rely on that."
     rest = [*warnings, *_worst(groups, answers), *grounds]
-    room = LEAD_LINES - (min(len(groups), MAX_GROUPS) * 3 // 2 if "group" in ds.dims else 0)
-    lines = accumulate(2 + len(text) // 100 for text in rest)
-    kept = rest[: max(sum(used <= room for used in lines), 1)]
-    return [opening, *kept, *["The rest is on the next page."] * (len(kept) < len(rest))]
+    return [opening, *_fitting(rest, len(groups) if "group" in ds.dims else 0)]
+
+
+def _fitting(paragraphs: list[str], groups: int) -> list[str]:
+    """The first that fit above the table of so many groups, and at least one."""
+    room = LEAD_LINES - int(_LINES_A_GROUP * min(groups, MAX_GROUPS))
+    lines = accumulate(2 + len(text) // _LETTERS_A_LINE for text in paragraphs)  # with a gap
+    kept = paragraphs[: max(sum(used <= room for used in lines), 1)]
+    return kept if kept == paragraphs else [*kept, "The rest is on the next page."]
 
 
 def _in_all(answers: Mapping[str, Answer], are_groups: bool) -> str:
     kinds = list(answers.values())
     if len(set(kinds)) == 1:
-        return kinds[0].sentence + " That holds in every group." * are_groups
+        return kinds[0].sentence + (" That holds in every group." if are_groups else "")
     tally = pd.Series([kind.word for kind in kinds]).value_counts()
     if len(tally) == 1:
         return f"In every group the answer is: {tally.index[0]}."
@@ -84,7 +91,7 @@ def _worst(groups: Mapping[str, xr.Dataset], answers: Mapping[str, Answer]) -> l
     if not losses:
         return []
     name = max(losses, key=losses.__getitem__)
-    where = f", in {name}" * bool(name)
+    where = f", in {name}" if name else ""
     return [f"At worst it makes {losses[name]:z.0f} more errors in 1,000 cases{where}."]
 
 
@@ -131,7 +138,7 @@ def _one_table(ds: xr.Dataset) -> Table:
             f"{more[c].low:+z,.0f}\xa0to\xa0{more[c].high:+z,.0f}" if c in more else ""
             for c in table
         ]
-        caption += f" {_now_is_the_baseline()}" * (not was_run(ds))
+        caption += _now_is_the_baseline(ds)
     return Table(table.rename(columns=_HEADINGS).rename_axis("in 1,000 cases"), caption)
 
 
@@ -139,14 +146,17 @@ def _unsettled(ds: xr.Dataset) -> str:
     if "cv_unsettled" not in ds:
         return ""
     share = float(ds["cv_unsettled"].where(ds["rule"] == ds["subject"]).max())
-    text = (
+    if not 1000 * share >= 0.5:  # which rounds to none
+        return ""
+    return (
         f" Up to {1000 * share:,.0f} lack an answer that the rule needs, and count as half right."
     )
-    return text * (share >= 0.0005)
 
 
-def _now_is_the_baseline() -> str:
-    return f"If you work in another way now, give that rule as {option('baseline')}."
+def _now_is_the_baseline(ds: xr.Dataset) -> str:
+    if was_run(ds):
+        return ""
+    return f" If you work in another way now, give that rule as {option('baseline')}."
 
 
 def group_table(ds: xr.Dataset, total: int) -> Table:
@@ -157,8 +167,8 @@ def group_table(ds: xr.Dataset, total: int) -> Table:
         rows[name] = {"answer": answer(one).word} | cells
     table = pd.DataFrame.from_dict(rows, orient="index").rename(columns=_HEADINGS)
     arrow = "baseline → now" if was_run(one) else "now → under the proposed rule"
-    some = f" These are the first {len(rows)} of {total} groups." * (len(rows) < total)
-    caption = f"Expected in 1,000 cases, {arrow}.{some}{_unsettled(ds)} {_now_is_the_baseline()}"
+    some = f" These are the first {len(rows)} of {total} groups." if len(rows) < total else ""
+    caption = f"Expected in 1,000 cases, {arrow}.{some}{_unsettled(ds)}{_now_is_the_baseline(one)}"
     return Table(table.rename_axis("group"), caption)
 
 

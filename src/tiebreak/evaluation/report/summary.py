@@ -17,6 +17,7 @@ from tiebreak.output.summary import (
     Part,
     columns,
     fitting,
+    more_groups,
     paragraphs,
     where_the_rest_is,
 )
@@ -83,7 +84,7 @@ def _about_one(ds: xr.Dataset) -> list[Part]:
 
 def _about_groups(ds: xr.Dataset, groups: Mapping[str, xr.Dataset]) -> list[Part]:
     frame = tables.group_rates_in_words(ds)
-    more = f"\n  and {len(frame) - _GROUP_ROWS} more groups" * (len(frame) > _GROUP_ROWS)
+    more = more_groups(len(frame) - _GROUP_ROWS)
     between = [_part(each) for each in findings_between_groups(ds)]
     kept = {name: one for name, one in groups.items() if prose.found(one, "promises")}
     short = [name for name, one in kept.items() if _falls_short(one)]

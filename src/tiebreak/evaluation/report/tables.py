@@ -136,7 +136,7 @@ def group_rates_in_words(ds: xr.Dataset) -> pd.DataFrame:
     )
     compared = (ds["subject"] != ds["baseline"]).values
     table["gain in points"] = [
-        Interval(*gain).points * bool(has)
+        Interval(*gain).points if has else ""
         for gain, has in zip(gains.to_dataarray().values.T, compared, strict=True)
     ]
     return pd.DataFrame({"cases": shown(ds["n_cases"], "{:,.0f}")} | table, ds.indexes["group"])

@@ -27,16 +27,17 @@ _NOTE_FIELDS = {"png": "Description", "svg": "Description", "pdf": "Subject"}
 """Where the metadata of each format has room for a figure's fingerprint."""
 
 
-def publish(ds: xr.Dataset, target: Path) -> None:
-    """Draw a result beside its file, in each format that does not show it already.
+def publish(ds: xr.Dataset, target: Path, afresh: bool = False) -> None:
+    """Draw a result beside its file, in each format.
 
-    Files differ between versions of matplotlib, and people commit them.
+    Files differ between versions of matplotlib, and people commit them, so one that shows the
+    result already is left alone, unless the run starts `afresh`.
     """
     figure = choice.figure(ds)
     content = _fingerprint(figure, ds)
     for suffix, field in _NOTE_FIELDS.items():
         path = target.with_suffix(f".{suffix}")
-        if not (path.is_file() and content.encode() in path.read_bytes()):
+        if afresh or not (path.is_file() and content.encode() in path.read_bytes()):
             fix_layout(figure)
             write_or_keep(path, rendered(figure, suffix, {field: content}))
 
