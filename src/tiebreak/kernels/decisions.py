@@ -113,7 +113,8 @@ def count_events(
 
     Afterwards `sheet` holds the last blocks' rows.
     """
-    pieces, counted, count, used = sheet.pieces, sheet.counted, np.int64(0), 0
+    pieces, counted, used = sheet.pieces, sheet.counted, 0
+    count: Any = np.int64(0)  # for a plain 0, Numba would compile `_run` once more
     for cell in range(len(keys)):
         position = start[cell]
         while position < stop[cell]:

@@ -7,46 +7,60 @@ each tally. A cell with no draws gives NaN.
 import numpy as np
 
 from tiebreak.arrays import Floats, Ints
-from tiebreak.kernels.jit import kernel
+from tiebreak.kernels.jit import inline, kernel
 
 _CHUNK = 512  # cells at a time, to stay in the first-level cache
 
 
 @kernel
-def estimate(weights: Floats, draws: Ints, tallies: Ints, out: Floats) -> None:
-    """Write values to out[0] and standard errors to out[1].
-
-    Three terms are a mean's count, sum and sum of squares. Four are a κ's count, the counts of each
-    of two agents, and their disagreements; its error is by the delta method.
-    """
-    terms = np.empty((4, _CHUNK))
+def fill_estimates(
+    weights: Floats, draws: Ints, tallies: Ints, values: Floats, errors: Floats
+) -> None:
+    """Of means, if there are three terms, or of κs, if there are four."""
+    terms = np.empty((weights.shape[1], _CHUNK))
     for first in range(0, len(draws), _CHUNK):
         end = min(first + _CHUNK, len(draws))
         for k in range(len(weights)):
-            for term in range(weights.shape[1]):
-                total, counts = terms[term], draws[first:end]
-                weight = weights[k, term, 0]
-                for i in range(len(counts)):
-                    total[i] = weight * counts[i]
-                for event in range(len(tallies)):
-                    weight = weights[k, term, 1 + event]
-                    if weight:
-                        counts = tallies[event, first:end]
-                        for i in range(len(counts)):
-                            total[i] += weight * counts[i]
-            value, error = out[0, k, first:end], out[1, k, first:end]
-            if weights.shape[1] == 3:
-                for i in range(len(value)):
-                    n = terms[0, i]
-                    mean = terms[1, i] / n
-                    value[i], error[i] = mean, np.sqrt(abs(terms[2, i] - terms[1, i] * mean)) / n
-                continue
-            for i in range(len(value)):
-                n, x, y, split = terms[0, i], terms[1, i], terms[2, i], terms[3, i]
-                by_chance = (x * (n - y) + y * (n - x)) / n
-                ratio = split / by_chance
-                a, b = ratio * (1 - 2 * y / n), ratio * (1 - 2 * x / n)
-                only_x, only_y, both = (split + x - y) / 2, (split - x + y) / 2, (x + y - split) / 2
-                pull = split - a * x - b * y
-                spread = only_x * (1 - a) ** 2 + only_y * (1 - b) ** 2 + both * (a + b) ** 2
-                value[i], error[i] = 1 - ratio, np.sqrt(abs(spread - pull * pull / n)) / by_chance
+            for term in range(len(terms)):
+                _add_up(terms[term], weights[k, term], draws, tallies, first, end)
+            if len(terms) == 3:
+                _means(terms, values[k, first:end], errors[k, first:end])
+            else:
+                _kappas(terms, values[k, first:end], errors[k, first:end])
+
+
+@inline
+def _add_up(
+    total: Floats, weights: Floats, draws: Ints, tallies: Ints, first: int, end: int
+) -> None:
+    counts, weight = draws[first:end], weights[0]
+    for i in range(len(counts)):
+        total[i] = weight * counts[i]
+    for event in range(len(tallies)):
+        weight = weights[1 + event]
+        if weight:
+            counts = tallies[event, first:end]
+            for i in range(len(counts)):
+                total[i] += weight * counts[i]
+
+
+@inline
+def _means(terms: Floats, values: Floats, errors: Floats) -> None:
+    for i in range(len(values)):
+        n, total, squares = terms[0, i], terms[1, i], terms[2, i]
+        mean = total / n
+        values[i], errors[i] = mean, np.sqrt(abs(squares - total * mean)) / n
+
+
+@inline
+def _kappas(terms: Floats, values: Floats, errors: Floats) -> None:
+    """From how often each of two agents is right, and just one. Errors by the delta method."""
+    for i in range(len(values)):
+        n, x, y, split = terms[0, i], terms[1, i], terms[2, i], terms[3, i]
+        by_chance = (x * (n - y) + y * (n - x)) / n
+        ratio = split / by_chance
+        a, b = ratio * (1 - 2 * y / n), ratio * (1 - 2 * x / n)
+        only_x, only_y, both = (split + x - y) / 2, (split - x + y) / 2, (x + y - split) / 2
+        pull = split - a * x - b * y
+        spread = only_x * (1 - a) ** 2 + only_y * (1 - b) ** 2 + both * (a + b) ** 2
+        values[i], errors[i] = 1 - ratio, np.sqrt(abs(spread - pull * pull / n)) / by_chance

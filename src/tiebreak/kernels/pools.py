@@ -1,6 +1,6 @@
 """Pools of Beta-distributed raters coupled to an opinion leader, 32 pools across the lanes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -79,11 +79,12 @@ def record_block(pools: Pools, key: np.uint64, block: int, inputs: Floats, recor
 
 @subroutine
 def draw_block(
-    pools: Pools, generator: Generator, inputs: Floats, cell: int, by_logs: bool, record: Counts
+    pools: Pools, generator: Generator, inputs: Floats, cell: Any, by_logs: Any, record: Counts
 ) -> Vector:
     """Draw the raters and their answers, and return each pool's number of right ones.
 
     Whoever uses the accuracies themselves draws them `by_logs`, on which stored results rest.
+    Constants come as NumPy's numbers, since Numba would compile this anew for each of Python's.
     """
     cases, raters = int(inputs[CASES, cell]), int(inputs[RATERS, cell])
     shapes, coupling = (inputs[ALPHA, cell], inputs[BETA, cell]), inputs[COUPLING, cell]

@@ -41,6 +41,7 @@ QUANTILE_ERROR, LEVEL_ERROR, LEVEL_ERROR_BEYOND_EDGE = 1e-4, 3, 7
 
 _LEVELS = 2**16
 _FLOATS = 2 * LANES  # of single precision in a vector
+_LITTLE_NOISE, _NO_NOISE = 1e-5, 1e-30  # the least that rough and full comparisons divide by
 _STEEPEST = 0.4  # slope of Φ
 _WHOLE = 2.0**23  # a number under 2^16 added to this appears, rounded, in the sum's lowest bits
 
@@ -178,7 +179,7 @@ def settle_doubts(
             cut, loading, noise = agent[1] if truth[word] & bit else agent[0]
             z = _quantile(space, 64 * word + lane, further_digits(origins[0], trial))
             u = (space.doubted[0, 64 * i + lane] + further_digits(origins[1], trial)) / _LEVELS
-            if u < _normal_below((cut - loading * z) / (noise + 1e-30)):
+            if u < _normal_below((cut - loading * z) / (noise + _NO_NOISE)):
                 right[word] |= bit
 
 
@@ -223,7 +224,7 @@ def rough_level(t: Vector) -> Vector:
 def _line(probit: Probit) -> tuple[float, float]:
     """(cut − loading × z) / noise. With next to no noise, no trial near the cut settles."""
     cut, loading, noise = probit
-    return cut / max(noise, 1e-5), -loading / max(noise, 1e-5)
+    return cut / max(noise, _LITTLE_NOISE), -loading / max(noise, _LITTLE_NOISE)
 
 
 @inline

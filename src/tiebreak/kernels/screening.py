@@ -5,6 +5,8 @@ import numpy as np
 from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.kernels.jit import kernel
 
+_ROUNDING = 1e-9  # more than two machines can differ by
+
 
 @kernel
 def screen(
@@ -47,4 +49,4 @@ def differ(stored: Floats, derived: Floats, different: Bools) -> None:
     """Mark the values that differ by more than another machine's rounding explains."""
     for i in range(len(stored)):
         x, y = stored[i], derived[i]
-        different[i] = not ((x == y) | (abs(x - y) <= 1e-9) | ((x != x) & (y != y)))
+        different[i] = not ((x == y) | (abs(x - y) <= _ROUNDING) | ((x != x) & (y != y)))

@@ -6,6 +6,7 @@ A generator is a tuple of four vectors that each draw hands on, which keeps it i
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -34,8 +35,11 @@ _mix = inline(mix)
 def cell_keys(seed: int | Sequence[int], parameters: Sequence[NDArray[Any]]) -> NDArray[np.uint64]:
     """A key for each cell of the parameters' broadcast."""
     salts = np.random.SeedSequence(seed).generate_state(len(parameters), np.uint64)
+    sizes = [x.size for x in parameters]
+    values = np.concatenate(parameters, axis=None, dtype=float)
+    mixed, ends = mix(values.view(np.uint64) ^ salts.repeat(sizes)), accumulate(sizes)
     hashes = (
-        mix(x.astype(float).view(np.uint64) ^ s) for x, s in zip(parameters, salts, strict=True)
+        mixed[end - x.size : end].reshape(x.shape) for x, end in zip(parameters, ends, strict=True)
     )
     return np.asarray(sum(sorted(hashes, key=np.size)), np.uint64)
 

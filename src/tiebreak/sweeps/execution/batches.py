@@ -46,8 +46,12 @@ class Batch:
     def _jobs(self, workers: Workers) -> Iterator[tuple[slice, Job, float]]:
         """Jobs of similar length: runs of cells, or ranges of one long cell's blocks."""
         work, block, done, seconds = self.work, self.sampler.block, self.done.copy(), self.seconds()
-        ends = np.concatenate([[0], seconds.cumsum()])
         shortest, longest = workers.job_seconds
+        if (total := seconds.sum()) <= shortest:
+            if (work.target > done).any():
+                yield slice(None), Job(work.keys, work.inputs, done, work.target), total
+            return
+        ends = np.concatenate([[0], seconds.cumsum()])
         # Several jobs a worker, so that they finish together.
         length = min(max(ends[-1] / workers.size() / 8, shortest), longest)
         # Cells with one key share their draws, so they stay in one job.

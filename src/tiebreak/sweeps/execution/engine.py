@@ -19,7 +19,7 @@ import numpy as np
 from tiebreak.arrays import Ints
 from tiebreak.errors import InputError, option
 from tiebreak.output.terminal import note
-from tiebreak.resources import threads
+from tiebreak.resources import reuse_freed_memory, threads
 from tiebreak.sweeps.execution.batches import Batch, Sent
 from tiebreak.sweeps.execution.progress import Progress
 from tiebreak.sweeps.execution.workers import Workers, at_once
@@ -29,6 +29,7 @@ from tiebreak.sweeps.simulators.base import Pilot, Simulator, Summary, Work
 
 SECONDS_A_CELL = 3e-7  # roughly, to plan, summarise and store one
 LONG_SECONDS = 30
+SURVEY_STRIDE = 11  # a prime, so that it seldom keeps step with an axis
 SUMMARISERS = 2  # threads that turn tallies into variables; more would only wait for the GIL
 
 
@@ -71,9 +72,7 @@ class Engine:
     workers: Workers
 
     def compute(self) -> None:
-        # Once glibc has seen a block this large freed, it keeps each tile's arrays for the next
-        # one, where it would otherwise return them and fault every page in again.
-        np.empty(2**25 - 2**16, np.uint8)
+        reuse_freed_memory()
         summaries: deque[tuple[Tile, Future[None]]] = deque()
         with (
             closing(Progress(self.sweep.config.name, self._seconds_in_all)) as progress,
@@ -96,10 +95,17 @@ class Engine:
 
     def survey(self, rough: bool = True) -> Survey:
         """Unless `rough`, this also refuses a run in which a cell would lose draws."""
-        cells, seconds = 0, 0.0
-        for tile, batch in self._batches(rough):
+        cells, seconds, a_cell, skipping = 0, 0.0, 0.0, False
+        for i, (simulator, tile) in enumerate(self._unfinished()):
+            # Where cells have few draws, planning every tile twice would slow the run itself.
+            if not skipping or i % SURVEY_STRIDE == 0:
+                batch = self._batch(simulator, tile, rough)
+                work = batch.work
+                a_cell = (batch.seconds().sum() + work.pilot_seconds) / tile.size
+                dearest = work.seconds(work.target).max() + work.pilot_seconds
+                skipping = rough and 0 < dearest < SURVEY_STRIDE * SECONDS_A_CELL
             cells += tile.size
-            seconds += batch.seconds().sum() + batch.work.pilot_seconds
+            seconds += a_cell * tile.size
         return Survey(cells, seconds)
 
     def advise(self, survey: Survey) -> None:
@@ -109,9 +115,10 @@ class Engine:
 
     def pace(self) -> float:
         """The time that jobs really take on these workers, as a multiple of the rough figure."""
-        batch = next(
-            (batch for _, batch in self._batches(rough=True) if batch.seconds().any()), None
+        batches = (
+            self._batch(simulator, tile, rough=True) for simulator, tile in self._unfinished()
         )
+        batch = next((batch for batch in batches if batch.seconds().any()), None)
         paces = []
         for _ in range(3):  # the first may compile
             started = time.perf_counter()
@@ -137,7 +144,8 @@ class Engine:
     def _in_flight(self) -> Iterator[tuple[Tile, Batch, Sent | None]]:
         """Each job in turn, while a few more for each worker are under way. None ends a tile."""
         ahead: deque[tuple[Tile, Batch, Sent | None]] = deque()
-        for tile, batch in self._batches():
+        for simulator, tile in self._unfinished():
+            batch = self._batch(simulator, tile)
             for sent in chain(batch.send(self.workers), [None]):
                 ahead.append((tile, batch, sent))
                 while len(ahead) > 4 * self.workers.size():
@@ -145,23 +153,23 @@ class Engine:
         while ahead:
             yield ahead.popleft()
 
-    def _batches(self, rough: bool = False) -> Iterator[tuple[Tile, Batch]]:
-        for simulator, tile in self.sweep.tiles():
-            if tile.end <= self.store.finished:
-                continue
-            batch = Batch(simulator, self._work(simulator, tile, rough))
-            self.store.recall(tile, batch.done, batch.tallies)
-            if rough:
-                np.minimum(batch.done, batch.work.target, out=batch.done)
-            if (batch.done > batch.work.target).any():
-                raise InputError(
-                    f"Some cells would get fewer {simulator.config.options.DRAWS} than are stored. "
-                    f"Ask for more, choose another output, or use {option('overwrite', True)}."
-                )
-            if simulator.sampler.block is None and batch.done.any():
-                redrawn = batch.done < batch.work.target
-                batch.done[redrawn] = batch.tallies[:, redrawn] = 0
-            yield tile, batch
+    def _unfinished(self) -> Iterator[tuple[Simulator, Tile]]:
+        return ((part, tile) for part, tile in self.sweep.tiles() if tile.end > self.store.finished)
+
+    def _batch(self, simulator: Simulator, tile: Tile, rough: bool = False) -> Batch:
+        batch = Batch(simulator, self._work(simulator, tile, rough))
+        self.store.recall(tile, batch.done, batch.tallies)
+        if rough:
+            np.minimum(batch.done, batch.work.target, out=batch.done)
+        if (batch.done > batch.work.target).any():
+            raise InputError(
+                f"Some cells would get fewer {simulator.config.options.DRAWS} than are stored. "
+                f"Ask for more, choose another output, or use {option('overwrite', True)}."
+            )
+        if simulator.sampler.block is None and batch.done.any():
+            redrawn = batch.done < batch.work.target
+            batch.done[redrawn] = batch.tallies[:, redrawn] = 0
+        return batch
 
     def _work(self, simulator: Simulator, tile: Tile, rough: bool) -> Work:
         if simulator.config.options.precision is None:

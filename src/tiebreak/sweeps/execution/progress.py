@@ -19,6 +19,7 @@ class Progress:
         self._started = time.monotonic()
         self._due = self._started + QUIET_SECONDS
         self._done = self._total = 0.0
+        self._paced_from = self._started, 0.0
         self._bar: Any = None
 
     def advance(self, amount: float) -> None:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 
-from tiebreak.resources import cores, threads
+from tiebreak.resources import cores, reuse_freed_memory, threads
 from tiebreak.sweeps.grid import Tile
 from tiebreak.sweeps.parts import Part, Sweep
 
@@ -16,6 +16,7 @@ def for_each_tile(
 ) -> None:
     """Call `action` on every tile, or on those within the first `cells`."""
     count = min(cores(), MOST_THREADS)
+    reuse_freed_memory()
     ahead: deque[Future[None]] = deque()
     with threads(count) as pool:
         try:

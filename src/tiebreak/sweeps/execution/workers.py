@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 MAX_WORKERS = 4096
+_THREAD_JOB_SECONDS, _CLUSTER_JOB_SECONDS = (0.002, 0.04), (0.05, 0.5)
 
 Result = TypeVar("Result")
 Cluster: TypeAlias = "Client | str"
@@ -36,14 +37,14 @@ class Workers(NamedTuple):
 
 @contextmanager
 def start_workers(workers: Any = None, client: "Cluster | None" = None) -> Iterator[Workers]:
-    """Threads, by default one a core; or the cluster of `client`, a Dask client or an address."""
+    """So many threads, by default one a core; or instead the cluster of `client`."""
     count = cores() if workers is None else whole("workers", workers, 1, MAX_WORKERS)
     if client is not None:
         with _cluster(client) as cluster:
             yield cluster
         return
     with threads(count) as pool:
-        yield Workers(pool.submit, lambda: count, (0.002, 0.04), local=True)
+        yield Workers(pool.submit, lambda: count, _THREAD_JOB_SECONDS, local=True)
 
 
 def at_once(function: Callable[..., Result], *arguments: Any) -> Future[Result]:
@@ -83,9 +84,11 @@ def _cluster(client: Any) -> Iterator[Workers]:
             yield Workers(
                 lambda sampler, job: executor.submit(_remotely, __version__, sampler, tuple(job)),
                 lambda: size(int(time.monotonic())),
-                (0.05, 0.5),
+                _CLUSTER_JOB_SECONDS,
             )
         except (CancelledError, distributed.KilledWorker, ModuleNotFoundError) as error:
+            if isinstance(error, ModuleNotFoundError) and "tiebreak" not in str(error):
+                raise  # this process lacks it
             raise ConnectionError(
                 f"The cluster did not finish a job ({error!r}). Check that it is up, with tiebreak "
                 "installed on the scheduler and every worker, and run again to carry on."

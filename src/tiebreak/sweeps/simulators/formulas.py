@@ -23,6 +23,8 @@ from tiebreak.sweeps.simulators.scored_rules import positions
 IN_FORMAT_1 = {"kappa_hh", "kappa_hm", "prevalence"} | {
     f"{rate}_{agent}" for rate in ("p", "sens", "spec") for agent in "hm"
 }
+_TILE_CELLS = 32_768  # enough to spread Python's costs, and few enough to stay in the cache
+_TILE_NUMBERS = 16_000_000  # bounds the memory of a tile's formulas
 
 
 class RuleFormulas:
@@ -30,9 +32,9 @@ class RuleFormulas:
         assert isinstance(config.options, RuleOptions)
         self.config, self.options, parameters = config, config.options, config.grid.values
         self.model = MODELS[self.options.model]
-        self.roster = roster = Roster.of(parameters, self.options.roles or ())
+        self.roster = roster = Roster.of(parameters | config.largest, self.options.roles or ())
         self.why_infeasible = f"Every cell is infeasible. {limits(self.model, roster)}"
-        self.measures = ["accuracy", "cost", *["spend"] * bool(roster.roles)]
+        self.measures = ["accuracy", "cost", "spend"] if roster.roles else ["accuracy", "cost"]
         if roster.classes == 2 and (roster.by_class or "prevalence" in parameters):
             self.measures += ["tpr", "fpr"]
         self.lineup = lineup = self.options.lineup()
@@ -53,7 +55,7 @@ class RuleFormulas:
         return self._teams[tile]
 
     def feasible(self, tile: Tile) -> Bools:
-        return np.broadcast_to(self.team(tile).feasible, tile.shape)
+        return tile.flat(self.team(tile).feasible).reshape(tile.shape)
 
     def example(self, tile: Tile) -> Summary:
         return self.formulas(tile, np.zeros(tile.shape, bool))
@@ -90,5 +92,5 @@ def _about(rules: tuple[Rule, ...]) -> tuple[list[tuple[int, int]], bool, int]:
     return (
         rivals if len(rivals) == len(RIVALS) else [],
         any("any" in rule.written for rule in rules),
-        min(32_768, 1 + 16_000_000 // patterns),
+        min(_TILE_CELLS, 1 + _TILE_NUMBERS // patterns),
     )

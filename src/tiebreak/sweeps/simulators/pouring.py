@@ -21,7 +21,8 @@ from tiebreak.sweeps.simulators.events import Events
 from tiebreak.sweeps.simulators.splits import Network
 
 MAX_SPLITS = 1_000_000
-MAX_WAYS, MAX_AGENTS_WITH_CLASSES = 256, 11
+# Tighter than the formulas' limits.
+COUNTED_WAYS, COUNTED_AGENTS_WITH_CLASSES = 256, 11
 
 
 def of_hearing(events: Events, model: type[Model]) -> Network:
@@ -44,10 +45,10 @@ def of_hearing(events: Events, model: type[Model]) -> Network:
 def _check_size(rule: Rule) -> None:
     """Refuse at once what would take seconds to find too large."""
     agents = len(rule.agents)
-    if rule.classes > 2 and agents > MAX_AGENTS_WITH_CLASSES:
-        limit = f"{MAX_AGENTS_WITH_CLASSES} agents with more than two classes"
-    elif agents > ALWAYS_SERVED and ways(rule) > MAX_WAYS:
-        limit = f"{ALWAYS_SERVED} agents, or more who can be right in at most {MAX_WAYS} ways"
+    if rule.classes > 2 and agents > COUNTED_AGENTS_WITH_CLASSES:
+        limit = f"{COUNTED_AGENTS_WITH_CLASSES} agents with more than two classes"
+    elif agents > ALWAYS_SERVED and ways(rule) > COUNTED_WAYS:
+        limit = f"{ALWAYS_SERVED} agents, or more who can be right in at most {COUNTED_WAYS} ways"
     else:
         return
     raise InputError(

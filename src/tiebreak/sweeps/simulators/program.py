@@ -47,7 +47,8 @@ class Program:
         self._short_rows = 0
         self._instructions: list[dict[str, Any]] = []
         self._inputs: dict[Hashable, tuple[int, Callable[[Team], Values]]] = {}
-        self._made: dict[Hashable, int] = {NEVER: NEVER, ALWAYS: ALWAYS}
+        self._made = {NEVER: NEVER, ALWAYS: ALWAYS}  # by row of the circuit
+        self._emitted: dict[Hashable, int] = {}  # by instruction
 
     @property
     def input_rows(self) -> int:
@@ -59,8 +60,10 @@ class Program:
     def count(self, events: Sequence[int]) -> None:
         for tally, row in enumerate(events):
             maker = self.answers.circuit.makers[row]
-            differs = isinstance(maker, Gate) and maker.flip and maker.a == maker.b
-            given, a = map(self.bits, (maker.given, maker.a) if differs else (row, NEVER))
+            if isinstance(maker, Gate) and maker.flip and maker.a == maker.b:
+                given, a = self.bits(maker.given), self.bits(maker.a)  # the gate needs no row
+            else:
+                given, a = self.bits(row), NEVER
             self._instructions.append({"code": Code.COUNT, "given": given, "a": a, "out": tally})
 
     def sampler(self, keep: Sequence[int] = ()) -> tuple[DecisionSampler, dict[int, int]]:
@@ -178,10 +181,10 @@ class Program:
     def _emit(self, code: Code, **fields: Any) -> int:
         """The row that an instruction fills. One that is there already is not added again."""
         key = code, *fields.items()
-        if key not in self._made:
+        if key not in self._emitted:
             out = len(self._instructions) + 2
             if code in _WRITE_SHORTS:
                 out, self._short_rows = self._short_rows, self._short_rows + 1
-            self._made[key] = out
+            self._emitted[key] = out
             self._instructions.append({"code": code, "out": out} | fields)
-        return self._made[key]
+        return self._emitted[key]

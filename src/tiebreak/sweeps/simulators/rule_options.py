@@ -1,5 +1,4 @@
 """The parameters and options of a sweep of rules, and their limits."""
-# the base class declares these as ClassVar
 
 import re
 from collections.abc import Collection, Mapping
@@ -22,6 +21,7 @@ from tiebreak.sweeps.variables import RULES
 
 MAX_TRIALS = 10**15  # counts stay exact in a double
 
+_TAKEN_NAMES = r"(?i)[hma]+\d*|basis|.*_(observed|se|exact)"  # by agents, options and variables
 _OF_A_ROLE = {
     "p": (PROBABILITY, "Accuracy of a {}"),
     "sens": (PROBABILITY, "Sensitivity of a {}"),
@@ -102,9 +102,11 @@ class RuleOptions(ScoredRules):
     @classmethod
     def _usable_as_names(cls, roles: tuple[str, ...] | None) -> tuple[str, ...] | None:
         for role in roles or ():
-            taken = re.fullmatch(r"(?i)[hma]+\d*|basis", role) or role.lower() in NAMED
+            taken = re.fullmatch(_TAKEN_NAMES, role) or role.lower() in NAMED
             if taken or not re.fullmatch(r"[^\W\d]\w*", role):
                 raise ValueError(f"A role cannot be called {role!r}. Use a word such as senior")
+        if len({role.casefold() for role in roles or ()}) < len(roles or ()):
+            raise ValueError("Two roles have one name, apart from letter case. Rename one")
         return roles
 
     @property
@@ -145,7 +147,7 @@ class RuleOptions(ScoredRules):
 
     def defaults(self, given: Collection[str]) -> dict[str, Any]:
         """A κ that is not given stands for independent errors, which on decisions is not κ = 0."""
-        kappas = ["kappa_hh", *["kappa_hm"] * has_machine(given)]
+        kappas = ["kappa_hh", "kappa_hm"] if has_machine(given) else ["kappa_hh"]
         of_a_score = {"threshold": 0.5, "low": 0.0, "high": 1.0} if "auc_m" in given else {}
         return dict.fromkeys(() if self.on_decisions else kappas, 0.0) | of_a_score
 

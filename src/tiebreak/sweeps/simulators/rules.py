@@ -14,13 +14,13 @@ from tiebreak.models.regions import Region, region, resolved
 from tiebreak.rules.circuit import ALWAYS, NEVER
 from tiebreak.sweeps.config import Config
 from tiebreak.sweeps.grid import Tile
-from tiebreak.sweeps.simulators import plans
 from tiebreak.sweeps.simulators.base import Claim, Pilot, Simulator, Summary, Work
-from tiebreak.sweeps.simulators.estimates import estimates
+from tiebreak.sweeps.simulators.estimates import estimate, estimates
 from tiebreak.sweeps.simulators.events import Events
 from tiebreak.sweeps.simulators.formulas import IN_FORMAT_1, RuleFormulas
 from tiebreak.sweeps.simulators.observed import Observed
 from tiebreak.sweeps.simulators.rule_options import MAX_TRIALS
+from tiebreak.sweeps.simulators.sampling import by_counts, by_decisions, events_of
 
 SHORTCUT = (
     'This run draws every decision and will take a while. With sampler = "counts", results have '
@@ -30,6 +30,8 @@ NOT_INDEPENDENT = (
     "This check is not independent: under this model the counts sampler takes its chances from the "
     "same integrals as the formulas. With sampler='decisions' it is."
 )
+_TILE_INPUTS = 2_000_000  # bounds the memory of a tile's numbers for the sampler
+_ABSENT = np.full(1, 2.0)  # in a key, stands for a parameter that is not given
 
 
 class _Weights(NamedTuple):
@@ -44,40 +46,46 @@ class RuleSimulator(RuleFormulas, Simulator):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         self.pairs = tuple(dict.fromkeys([*self.gains, *self.rivals]))
-        self.events = plans.events_of(self.roster, self.rules, self.pairs, "tpr" in self.measures)
+        self.events = events_of(self.roster, self.rules, self.pairs, "tpr" in self.measures)
         self.labels["event"] = [event.name for event in self.events.tallied.values()]
         if self.roster.by_class:
             self.labels["truth"] = [0, 1]
         self._weights = _weights(self.events, self.pairs)
 
         counts = self.options.sampler == "counts"
-        self.plan = (plans.by_counts if counts else plans.by_decisions)(self.events, self.model)
-        self.sampler = self.plan.sampler
-        self.tile_cells = min(self.tile_cells, 1 + 2_000_000 // self.plan.input_rows)
+        self.sampling = (by_counts if counts else by_decisions)(self.events, self.model)
+        self.sampler = self.sampling.sampler
+        self.tile_cells = min(self.tile_cells, 1 + _TILE_INPUTS // self.sampling.input_rows)
         self.shortcut = None if counts else SHORTCUT
-        self.unchecked = (NOT_INDEPENDENT,) * (counts and self.model.COUNTS_FROM_FORMULAS)
+        self.unchecked = (NOT_INDEPENDENT,) if counts and self.model.COUNTS_FROM_FORMULAS else ()
         if not counts and self.model.DRAWS_VERSION > 1:
             self.attrs |= {"format_version": 2, "draws_version": self.model.DRAWS_VERSION}
-        idle = ("price_", *["same_error_"] * (self.roster.classes == 2))
+        # Beside cells with more classes, stored draws of two are keyed by `same_error_*` too.
+        idle = ("price_", "same_error_") if self.roster.classes == 2 else "price_"
         self.unkeyed = tuple(name for name in config.grid.values if name.startswith(idle))
 
     def work(self, tile: Tile, pilot: Pilot | None) -> Work:
-        plan, feasible = self.plan, self.feasible(tile)
+        sampling, feasible = self.sampling, self.feasible(tile)
+        trials: Any = self.options.trials
+        if self.options.precision:
+            trials = self._trials_needed(tile, feasible, self.options.precision)
         return Work(
             self.keys(tile),
-            tile.rows(plan.inputs(self.team(tile))),
-            lambda trials: (trials > 0) * plan.seconds_a_cell + trials * plan.seconds_a_trial,
-            feasible.ravel() * np.int64(self.options.trials or self._trials_needed(tile, feasible)),
+            tile.rows(sampling.inputs(self.team(tile))),
+            lambda draws: (draws > 0) * sampling.seconds_a_cell + draws * sampling.seconds_a_trial,
+            feasible.ravel() * np.int64(trials),
         )
 
     def keys(self, tile: Tile) -> Words:
         """Stored results rest on the order of the first seven numbers. The others go by name."""
-        given, seed, absent = tile.parameters, self.options.seed or 0, np.full(1, 2.0)
+        given, seed = tile.parameters, self.options.seed or 0
 
         def accuracies(rate: str) -> list[Floats]:
-            return [given.get(f"{rate}_{agent}", given.get(f"p_{agent}", absent)) for agent in "hm"]
+            return [
+                given.get(f"{rate}_{agent}", given.get(f"p_{agent}", _ABSENT)) for agent in "hm"
+            ]
 
-        kappas = [given.get(name, absent) for name in ("kappa_hh", "kappa_hm")]
+        kappas = [given.get(name, _ABSENT) for name in ("kappa_hh", "kappa_hm")]
         prevalence = given.get("prevalence", np.full(1, 0.5))
         keys = cell_keys(seed, [*accuracies("sens"), *kappas, *accuracies("spec"), prevalence])
         for name in given.keys() - IN_FORMAT_1 - {*self.unkeyed}:
@@ -85,16 +93,15 @@ class RuleSimulator(RuleFormulas, Simulator):
             keys = keys + (key * (given[name] > 2) if name == "classes" else key)
         return tile.flat(keys)
 
-    def _trials_needed(self, tile: Tile, feasible: Bools) -> Any:
+    def _trials_needed(self, tile: Tile, feasible: Bools, precision: float) -> Any:
         """Enough for every rule, even if its estimate falls five errors nearer to a half."""
-        precision = self.options.precision or 1
-        accuracy = np.nan_to_num(self.formulas(tile, feasible)["accuracy"][1])
-        rarer = np.minimum(np.minimum(accuracy, 1 - accuracy).max(0) + 5 * precision, 0.5)
         if precision < 0.5 / MAX_TRIALS**0.5:
             raise InputError(
                 f"precision = {precision:g} can need more than {MAX_TRIALS:,} trials a cell. "
                 "Ask for 2e-8 or more."
             )
+        accuracy = np.nan_to_num(self.formulas(tile, feasible)["accuracy"][1])
+        rarer = np.minimum(np.minimum(accuracy, 1 - accuracy).max(0) + 5 * precision, 0.5)
         return np.ceil(rarer * (1 - rarer) / precision**2) + 1
 
     def summarise(self, tile: Tile, draws: Ints, tallies: Ints) -> Summary:
@@ -105,8 +112,7 @@ class RuleSimulator(RuleFormulas, Simulator):
         if "spend" in self.measures:
             summary |= self._spend(tile, draws, tallies)
         if self.pairs:
-            paired = estimates("", (), self._weights.leads, draws, tallies)
-            leads, errors = (values for _, values in paired.values())
+            leads, errors = estimate(self._weights.leads, draws, tallies)
         if self.gains:
             summary["gain"] = gain_dims, leads[: len(self.gains)]
             summary["gain_se"] = gain_dims, errors[: len(self.gains)]

@@ -23,6 +23,7 @@ from tiebreak.sweeps.simulators.pool_work import pool_work, tile_cells
 from tiebreak.sweeps.simulators.samplers import plain
 from tiebreak.sweeps.simulators.selection_options import SelectionOptions
 
+_TILE_TALLIES = 500_000  # bounds the memory of a tile
 _P_M = KEEP + 1  # the last row of a cell's inputs, where there is a machine
 
 
@@ -82,7 +83,7 @@ class SelectionSimulator(Simulator):
         self.labels["event"] = events
         self.attrs: dict[str, Any] = lineup.attrs | {"format_version": 2}
         self.sampler: Sampler = SelectionSampler(order, len(events))
-        self.tile_cells = min(tile_cells(config), 1 + 500_000 // len(events))
+        self.tile_cells = min(tile_cells(config), 1 + _TILE_TALLIES // len(events))
 
         accuracy, cost = np.stack([coefficients(rule, order) for rule in rules], axis=1)
         by_rule = [{"rule": rule.name} for rule in rules]

@@ -72,6 +72,7 @@ class _History(NamedTuple):
     truth: int = 0
     pattern: Pattern = ()
     first_right: bool = False
+    """Only keeps bins apart, as they were when stored counts were drawn."""
 
 
 _Known = tuple[tuple[int, int], ...]  # rows and their values
