@@ -26,8 +26,8 @@ def refuse_summary_rows(grid: Grid, raters: Bools, cases: Cells) -> None:
     codes, numbers = grid.codes[raters], grid.numbers
     is_used = np.zeros(len(numbers), bool)
     is_used[codes] = True
-    whole = np.unique(numbers[is_used & (numbers >= 0) & (numbers % 1 == 0)])
-    end_of_run = min(whole[np.diff(whole, append=np.inf) > 1], default=0)
+    whole = np.union1d(numbers[is_used & (numbers >= 0) & (numbers % 1 == 0)], [0])
+    end_of_run = whole[np.diff(whole, append=np.inf) > 1][0]  # of the labels 0, 1, 2, ...
     is_odd = is_used & ((numbers % 1 > 0) | (numbers > end_of_run)) & ~grid.known[grid.tokens]
     if not (is_odd & (numbers != ABSTAIN)).any():
         return
