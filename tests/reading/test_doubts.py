@@ -174,3 +174,16 @@ def test_counts_of_votes_have_a_steady_total(rows, total, spread, is_refused):
     counts = np.eye(2, dtype=int)[row % 2] * (total + spread * (row // 2 % 2))[:, None]
     table = pd.DataFrame(counts, columns=["cat", "dog"]).rename_axis("image")
     assert ("counts of votes" in refusal(table)) == is_refused
+
+
+def test_a_case_that_nobody_answered_stays_and_a_row_may_be_kept(panel):
+    table = survey(panel, NAMES).assign(cy=None)
+    table.loc["insured"] = 1
+    ratings = tb.read_ratings(table, keep="insured")
+    assert (len(ratings.cases), len(ratings.raters), *ratings.cases) == (12, 4, "truth", "insured")
+
+
+@pytest.mark.parametrize(("said", "is_refused"), [([1, 0, 1, None], 1), ([0, 0, None, None], 0)])
+def test_a_last_column_of_remarks_that_most_raters_answer(panel, said, is_refused):
+    table = survey(panel, NAMES).assign(comments=said)
+    assert ("'comments' may be a case" in refusal(table)) == is_refused

@@ -1,5 +1,6 @@
 """More classes, several machines, roles, weights, assisted answers and logs."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -295,3 +296,33 @@ def test_amounts_as_spreadsheets_format_them(read):
     with pytest.raises(tb.InputError, match="'1,200' may be a decimal"):
         read("case;ann;w\n1;1;1,200\n2;0;2,400\n", weight="w")
     assert read("case;ann;w\n1;1;1,200\n2;0;2,5\n", weight="w").weight.tolist() == [1.2, 2.5]
+
+
+@pytest.mark.parametrize(("labels", "is_refused"), [("ABCNY", True), ("ABCDNY", False)])
+def test_y_and_n_among_many_letters_are_letters(long, labels, is_refused):
+    with pytest.raises(tb.InputError, match="unexplained") if is_refused else nullcontext():
+        assert tb.read_ratings(long(labels)).classes == tuple(labels)
+
+
+@pytest.mark.parametrize(("truths", "is_refused"), [(15, True), (14, False)])
+def test_a_few_truths_may_miss_a_class(long, truths, is_refused):
+    cases = pd.DataFrame({"case": [f"s{i}" for i in range(truths)]})
+    cases["truth"] = np.resize(PETS[:2], truths)
+    with pytest.raises(tb.InputError, match="'fish' is an unexp") if is_refused else nullcontext():
+        assert len(tb.read_ratings(long(PETS), cases).classes) == 3
+
+
+@pytest.mark.parametrize(
+    ("equal", "gap", "is_refused"), [(25, 1, True), (35, 1, False), (0, 6, True), (0, 9, False)]
+)
+def test_on_a_scale_answers_are_close_and_seldom_equal(equal, gap, is_refused):
+    ann = np.arange(400) % 40
+    bob = np.where(np.arange(400) < 4 * equal, ann, np.where(ann < 20, ann + gap, ann - gap))
+    table = pd.DataFrame({"ann": ann, "bob": bob}).rename_axis("case")
+    with pytest.raises(tb.InputError, match="a scale") if is_refused else nullcontext():
+        assert len(tb.read_ratings(table, rater_columns=list(table)).classes) == 40
+
+
+def test_a_truth_of_nothing_but_1_beside_the_labels_1_and_2(read):
+    text = "case,rater,decision,truth\n1,a,1,1\n2,a,2,1\n"
+    assert read(text, positive=2, negative=1).cases.truth.tolist() == [0, 0]

@@ -145,6 +145,8 @@ def test_raters_may_all_have_such_names(panel):
     for stem in ("model", "label", "score", "is_toxic"):
         names = [f"{stem}_{i}" for i in range(3)]
         assert raters(panel(raters=names)) == names
+        with pytest.raises(tb.InputError, match="'gold standard' holds answers, but"):
+            raters(panel(raters=[*names, "gold standard"]))
 
 
 @pytest.mark.parametrize("votes", [(5, 6), (45, 55)])

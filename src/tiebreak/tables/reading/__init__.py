@@ -9,7 +9,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import pandas as pd
-import pyarrow as pa
 
 from tiebreak.checks import whole
 from tiebreak.errors import InputError, option, suggest
@@ -19,11 +18,11 @@ from tiebreak.resources import threads
 from tiebreak.tables.ratings import Ratings, plain
 from tiebreak.tables.reading.answers import in_recorded_order, read_answers
 from tiebreak.tables.reading.cases import CaseBook
-from tiebreak.tables.reading.classes import MAX_CLASSES, found_classes, stated_classes
+from tiebreak.tables.reading.classes import found_classes
 from tiebreak.tables.reading.columns import LAYOUTS, Columns
 from tiebreak.tables.reading.entries import Entries
 from tiebreak.tables.reading.formats import Opener, Source
-from tiebreak.tables.reading.labels import Vocabulary
+from tiebreak.tables.reading.labels import MAX_CLASSES, Vocabulary
 from tiebreak.tables.reading.layouts import lay_out
 from tiebreak.tables.reading.machines import find_machines, read_machines, without_machine_raters
 from tiebreak.tables.reading.roles import with_listed_roles, with_own_roles
@@ -122,11 +121,7 @@ def read_ratings(
     named |= {"keep": keep, "flip": flip, "rater_columns": rater_columns}
     columns = Columns({role: _texts(names) for role, names in named.items()})
     labels = {"classes": classes, "positive": positive, "negative": negative, "abstain": abstain}
-    settings = {"flip_machine": flip_machine, "latest": latest, "coin_toss": coin_toss}
-    files = {"layout": layout, "sheet": sheet, "cases_sheet": cases_sheet, "encoding": encoding}
     lists = {name: _texts(words) for name, words in labels.items()}
-    given = {**columns.named, **lists, **settings, **files}
-    options = {name: value for name, value in given.items() if value}
     vocabulary = Vocabulary.of(lists["positive"], lists["negative"], lists["abstain"])
     vocabulary, class_count = _with_stated_classes(vocabulary, lists["classes"])
 
@@ -136,8 +131,7 @@ def read_ratings(
         pending = None if cases is None else executor.submit(cases_opener.open, cases)
         sheets = ratings_opener.open(ratings), pending.result() if pending else None
     entries, about_cases = lay_out(*sheets, columns, vocabulary, layout)
-    del sheets, pending
-    pa.default_memory_pool().release_unused()  # the text, which NumPy cannot reuse otherwise
+    del sheets, pending  # the text takes more memory than all that follows
     book = CaseBook(about_cases, columns)
     if not len(book.identifiers):
         raise InputError("the ratings table has a header but no cases.")
@@ -154,6 +148,10 @@ def read_ratings(
     else:
         read = with_own_roles(read, entries)
     paths = (expand(s) for s in (ratings, cases, roles) if isinstance(s, str | os.PathLike))
+    settings = {"flip_machine": flip_machine, "latest": latest, "coin_toss": coin_toss}
+    files = {"layout": layout, "sheet": sheet, "cases_sheet": cases_sheet, "encoding": encoding}
+    given = {**columns.named, **lists, **settings, **files}
+    options = {name: value for name, value in given.items() if value}
     notes = tuple(texts(read.findings))
     return replace(read, notes=notes, sources=tuple(paths), options=options)
 
@@ -173,7 +171,7 @@ def _with_stated_classes(
         )
     if len(classes) == 1 and classes[0].isdecimal():
         return vocabulary, whole("classes", int(classes[0]), 2, MAX_CLASSES)
-    return stated_classes(vocabulary, classes), None
+    return vocabulary.with_classes(classes), None
 
 
 def _completed(
@@ -184,7 +182,7 @@ def _completed(
         return vocabulary.completed(entries.answer.words)
     machines = find_machines(book)
     if len(labels := max((list(m.by_label) for m in machines), key=len, default=[])) > 2:
-        return stated_classes(vocabulary, labels)
+        return vocabulary.with_classes(labels)
     verdicts = book.cells(name for m in machines if not m.by_label for name in m.columns)
     return found_classes(vocabulary, entries, book.cells(book.find("truth")), verdicts, class_count)
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from tiebreak.arrays import Bools, Floats
 from tiebreak.errors import InputError, option, suggest
 from tiebreak.output.findings import Finding
+from tiebreak.tables.extras import is_extra
 from tiebreak.tables.ratings import plain
 from tiebreak.tables.reading import wording
 from tiebreak.tables.reading.cells import Cells
@@ -25,7 +26,6 @@ Mention = tuple[Cells, Codes]
 """A column of one table, and the case of each of its cells."""
 _LOGGED = re.compile(
     r"decision|humans_used|backed_by|next_role|rule|low|high|(threshold|flipped).*"
-    r"|unused_answers|case_weight"
 )
 
 
@@ -130,8 +130,10 @@ class CaseBook:
             else:
                 text = words.take(pa.array(codes, pa.int32(), from_pandas=True))
                 others[self.headers[name]] = text.to_pandas().array
-        is_log = "humans_used" in others
-        if names := [name for name in others if not (is_log and _LOGGED.fullmatch(name))]:
+        names = list(others)
+        if "humans_used" in others:
+            names = [name for name in names if not (_LOGGED.fullmatch(name) or is_extra(name))]
+        if names:
             self.findings.append(wording.other_columns_read(names[: wording.SHOWN], len(names)))
         return others
 

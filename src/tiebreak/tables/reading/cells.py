@@ -97,12 +97,18 @@ class Cells:
         raise InputError(f"{self.place(cell)}: {self.text(cell)[:80]!r} {problem}")
 
 
+def may_hold(words: Arrow, *marks: bytes) -> bool:
+    """False if no word holds any of the marks. The bytes tell many times quicker than the words."""
+    text = bytes(words.buffers()[2] or b"")
+    return any(mark in text for mark in marks)
+
+
 def tidy(words: Arrow) -> Arrow:
     """Text without the differences that nobody can see, or that only a spreadsheet needs."""
-    if pc.any(pc.ends_with(words, '"')).as_py():  # ="007", and quotes after a space
+    if may_hold(words, b'"'):  # ="007", and quotes after a space
         words = pc.replace_substring_regex(words, r'^(?:=| +)"(.*)"$', r"\1")
     words = pc.utf8_trim(words, _PADDING)
-    if pc.any(pc.starts_with(words, "'")).as_py():  # the guard that stops text from being run
+    if may_hold(words, b"'"):  # the guard that stops text from being run
         words = pc.replace_substring_regex(words, r"^'([=+\-@])", r"\1")
     if pc.any(accented := pc.invert(pc.string_is_ascii(words))).as_py():
         spaced = pc.replace_substring(words.filter(accented), "\u00a0", " ").to_pylist()

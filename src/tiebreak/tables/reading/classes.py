@@ -18,28 +18,32 @@ from tiebreak.errors import InputError, option
 from tiebreak.tables.reading.cells import Cells
 from tiebreak.tables.reading.entries import Entries
 from tiebreak.tables.reading.factorize import BLANK, Codes, unite
-from tiebreak.tables.reading.labels import ABSTAIN, YES_AND_NO, Vocabulary, as_labels, unexplained
+from tiebreak.tables.reading.labels import (
+    ABSTAIN,
+    MAX_CLASSES,
+    YES_AND_NO,
+    Vocabulary,
+    as_labels,
+    unexplained,
+)
 from tiebreak.tables.reading.numbers import as_numbers, is_missing
 from tiebreak.tables.reading.wording import listing
 
-MAX_CLASSES = 1000
 COMMON_COUNT, COMMON_SHARE = 3, 0.1
 """A label is common if it is given this often, and has this share of an equal part of answers."""
 MANY_CLASSES = 20
 """From here on, some of a numbered run of classes are bound to be rare."""
+FEW_LETTERS = 5
+"""Among more labels than this, Y and N are letters like any other."""
+TRUTHS_A_LABEL = 5
+"""This many truths for each label, all in two of them, show that there are two classes."""
+SELDOM_EQUAL, CLOSE = 0.3, 0.8
+"""On a long scale, fewer answers to a case are equal, and they lie within so many deviations."""
 _UNDECIDED = re.compile(
     r"maybe|perhaps|unsure|not.?sure|uncertain|unclear|unknown|undecided|abstain(ed)?|skip(ped)?"
     r"|pass|idk|dk|\?+|(i )?(do ?n.?t|can.?t|can ?not) (know|tell|say|decide|judge)|no answer"
     r"|missing|error|#.+[!?]"
 )
-
-
-def stated_classes(vocabulary: Vocabulary, classes: Sequence[str]) -> Vocabulary:
-    if len(classes) < 2 or len(classes) > MAX_CLASSES:
-        raise InputError(
-            f"{option('classes')} takes from 2 to {MAX_CLASSES:,} labels, or how many there are."
-        )
-    return vocabulary.with_classes(classes)
 
 
 def found_classes(
@@ -58,15 +62,17 @@ def found_classes(
     words = pa.concat_arrays([cells.words for cells in answers])
     is_usual = ~np.isnan(vocabulary.look_up(words)) | is_missing(words)
     graded = entries.probabilities or vocabulary.are_probabilities(words)
+    is_unstated = count is None and not entries.is_log
     if count is None:
         _refuse_third_letter(entries.answer)
-    if count is None and (graded or is_usual.all()):
-        return vocabulary
-    human = Census(vocabulary, answers, truths, [])
-    if len(human.labels) <= 2 and count in (None, 2) and not entries.is_log:
-        return vocabulary
-    if count is None and not entries.is_log:
-        human.refuse_two_classes_and_more(machines)
+        if graded or is_usual.all():
+            return vocabulary
+    if is_unstated:
+        human = Census(vocabulary, answers, truths, [])
+        if len(human.labels) <= 2:
+            return vocabulary
+        human.refuse_others_beside_yes_and_no()
+        human.refuse_a_scale_for_two_classes(machines)
         human.refuse_other_words_for_truth()
     census = Census(vocabulary, answers, truths, machines)
     found = len(census.labels)
@@ -76,7 +82,7 @@ def found_classes(
             f"{MAX_CLASSES:,} classes. If it does not hold the answers, name the one that does "
             f"with {option('decision')}."
         )
-    if count is None and not entries.is_log:
+    if is_unstated:
         census.refuse_measurements(entries)
         census.refuse_strays(entries)
     elif not 2 < found <= (count or found):
@@ -89,12 +95,13 @@ def found_classes(
 
 def _refuse_third_letter(answer: Cells) -> None:
     """T, F and N are three labels, though each could be yes or no."""
-    labels = as_labels(answer.words[:10].filter(~is_missing(answer.words[:10])))
-    letters = set(labels.to_pylist())
-    if len(letters) == 3 and letters < set("ynft") and len(answer.words) <= 10:
+    if len(answer.words) > MANY_CLASSES:
+        return
+    labels = as_labels(answer.words)
+    letters = set(labels.filter(~is_missing(answer.words)).to_pylist())
+    if len(letters) == 3 and letters < set("ynft"):
         (odd,) = letters - (set("yn") if letters > set("yn") else set("tf"))
-        is_odd = np.asarray(pc.equal(as_labels(answer.words), odd))
-        answer.refuse(is_odd, unexplained(answer.words.sort()))
+        answer.refuse(np.asarray(pc.equal(labels, odd)), unexplained(answer.words.sort()))
 
 
 class Census:
@@ -143,24 +150,25 @@ class Census:
         spelt = usual.drop_duplicates("position")["word"]
         return list(map(str, np.where(np.isnan(as_numbers(self.labels)), spelt, self.labels)))
 
-    def refuse_two_classes_and_more(self, machines: Sequence[Cells]) -> None:
-        """Labels beside yes and no, a two-class truth or scores may be a scale or abstentions."""
+    def refuse_others_beside_yes_and_no(self) -> None:
+        """They may be abstentions, unless the truth has them too."""
         labels = self.labels.to_pylist()
-        sides = np.array([YES_AND_NO.get(label, np.nan) for label in labels])
-        is_word = np.array([len(label) > 1 for label in labels])
-        mostly = self.answered[~np.isnan(sides)].sum() > self.answered.sum() / 2
-        both = {0, 1} <= set(sides[is_word | (len(labels) <= 5)]) and not self._is_many
-        if (mostly or both) and (
-            others := np.isnan(sides) & (self.true * self.answered == 0)
-        ).any():
+        is_side = np.array([label in YES_AND_NO for label in labels])
+        are_most = self.answered[is_side].sum() > self.answered[~is_side].sum()
+        words = [label for label in labels if len(label) > 1 or len(labels) <= FEW_LETTERS]
+        has_both = {0, 1} <= set(map(YES_AND_NO.get, words)) and not self._is_many
+        others = ~is_side & ((self.true == 0) | (self.answered == 0))
+        if (are_most or has_both) and others.any():
             self._refuse(others, unexplained(self.spellings()))
-        numbers = (as_numbers(cells.words) for cells in machines)
-        scored = any((values % 1 > 0).any() for values in numbers)
-        two_truths = np.count_nonzero(self.true) == 2 and self.true.sum() >= 5 * len(labels)
-        if scored or two_truths:
-            usual = Vocabulary({}).look_up(self.labels)
-            others = np.isnan(usual) & (self.true == 0)
-            self._refuse(others if others.any() else np.isnan(usual), unexplained(self.spellings()))
+
+    def refuse_a_scale_for_two_classes(self, machines: Sequence[Cells]) -> None:
+        """A machine's scores, or a truth in two labels, show that there are two."""
+        has_scores = any((as_numbers(cells.words) % 1 > 0).any() for cells in machines)
+        has_many_truths = self.true.sum() >= TRUTHS_A_LABEL * len(self.labels)
+        if has_scores or (has_many_truths and np.count_nonzero(self.true) == 2):
+            unusual = np.isnan(Vocabulary({}).look_up(self.labels))
+            never_true = unusual & (self.true == 0)
+            self._refuse(never_true if never_true.any() else unusual, unexplained(self.spellings()))
 
     def refuse_other_words_for_truth(self) -> None:
         shared = (self.true > 0) & (self.answered > 0)
@@ -184,7 +192,8 @@ class Census:
         last = np.empty(len(entries.case.words), np.intp)
         last[case] = np.arange(len(case))
         gaps = np.abs(label - label[last[case]])[last[case] != np.arange(len(case))]
-        if gaps.any() and np.mean(gaps > 0) > 0.7 and gaps[gaps > 0].mean() < 0.8 * label.std():
+        are_close = gaps.any() and gaps[gaps > 0].mean() < CLOSE * label.std()
+        if are_close and np.mean(gaps == 0) < SELDOM_EQUAL:
             raise InputError(
                 f"the answers, from {entries.answer.place(0)} on, seem to be a scale with "
                 f"{len(self.labels):,} points. Write probabilities as 0.85 or 85%, merge points "
@@ -197,7 +206,8 @@ class Census:
         if confirmed.all():
             return
         supported = confirmed | self._shared(entries, ~confirmed)
-        if (strays := ~(supported | self._in_run(supported)) | (self._codes() & ~confirmed)).any():
+        supported |= self._in_run(supported)
+        if (strays := ~supported | (self._codes() & ~confirmed)).any():
             unusual = strays & np.isnan(Vocabulary({}).look_up(self.labels))
             strays = unusual if unusual.any() else strays
             rarest = strays & (self.answered == self.answered[strays].min())

@@ -1,7 +1,6 @@
 """Numbering the distinct values of a column, which is most of the work of reading a large table.
 
-Hashing does it for any column. Each other route stays because, on ten million ratings of the kind
-that it serves, the whole reading takes at least half as long again without it.
+Hashing does it for any column. The other routes take half the time or less on their kind of column.
 """
 
 from contextlib import suppress
@@ -24,7 +23,7 @@ def factorize(column: Arrow) -> Factors:
     """Each value's position among the distinct values, or BLANK for a null, and those values."""
     if len(column) < SAMPLE or column.null_count:
         return _by_hash(column)
-    return _by_byte(column) or _by_run(column) or _by_number(column) or _by_hash(column)
+    return _by_byte(column) or _by_number(column) or _by_run(column) or _by_hash(column)
 
 
 def unite(*vocabularies: Arrow, sort: bool = False) -> tuple[list[Codes], Arrow]:
@@ -78,8 +77,7 @@ def _by_run(column: Arrow) -> Factors | None:
     if len(pc.run_end_encode(column[:SAMPLE].combine_chunks()).values) > SAMPLE / 3:
         return None
     runs = pc.run_end_encode(column).chunks
-    heads = pa.chunked_array([run.values for run in runs])
-    codes, values = _by_number(heads) or _by_hash(heads)
+    codes, values = _by_hash(pa.chunked_array([run.values for run in runs]))
     lengths = np.concatenate([np.diff(run.run_ends, prepend=0) for run in runs])
     return codes.repeat(lengths), values
 

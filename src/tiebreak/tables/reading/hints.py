@@ -21,6 +21,11 @@ FEWEST_ROWS, LOOKED_AT = 10, 5000
 """The rows on which hints rest."""
 REPEATS = 1.5
 """A column repeats if it has this many rows for each of its values."""
+CROSSED = 0.95
+"""In at least this share of the rows, the pair of a case and a rater is a new one."""
+FEW_LABELS = 20
+TELLS_APART = 0.25
+"""A column may tell a rater's repeats apart if it differs in more than this share of them."""
 _LIKELY = {
     "case": re.compile(r"hit_?id|task_?id|unit_?id|^input|id$"),
     "rater": re.compile(
@@ -92,7 +97,9 @@ def _fits(sheet: Sheet, position: int, role: str, found: dict[str, int | None]) 
         if _LIKELY[role].search(sheet.plain_header[position]):
             return True
         groups = [sheet.cells(i) for i in (found["case"], found["rater"]) if i is not None]
-        return len(cells.words) <= 20 and all(varies_within(group, cells) for group in groups)
+        return len(cells.words) <= FEW_LABELS and all(
+            varies_within(group, cells) for group in groups
+        )
     other = found["rater" if role == "case" else "case"]
     if other is None:
         return bool(_LIKELY[role].search(sheet.plain_header[position]))
@@ -101,7 +108,7 @@ def _fits(sheet: Sheet, position: int, role: str, found: dict[str, int | None]) 
 
 def _cross(sheet: Sheet, one: int, other: int) -> bool:
     """Whether two columns are like a case and a rater: hardly any pair of their values recurs."""
-    return distinct(sheet, [one, other]) >= 0.95 * len(sheet)
+    return distinct(sheet, [one, other]) >= CROSSED * len(sheet)
 
 
 def looks_long(sheet: Sheet, answers: Sequence[int]) -> bool:
@@ -153,7 +160,7 @@ def mend_for_repeats(entries: Entries, earlier: Rows, later: Rows) -> str:
     telling = []
     for name, cells in entries.about_cases.columns.items():
         is_grouping = len(cells.words) * REPEATS <= len(cells.codes)
-        if is_grouping and np.mean(cells.codes[first] != cells.codes[second]) > 0.25:
+        if is_grouping and np.mean(cells.codes[first] != cells.codes[second]) > TELLS_APART:
             telling.append(name)
     if entries.order == "columns" and (key := _unique_key(entries.about_cases)):
         return f"If each row is a case of its own, give {option('case', key)}. If not, {latest}."

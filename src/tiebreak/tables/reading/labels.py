@@ -20,6 +20,7 @@ from tiebreak.tables.reading.wording import listing
 # A word's meaning is its class's position. With two classes that is also its probability of
 # "positive", so that labels and probabilities are one thing.
 POSITIVE, NEGATIVE, ABSTAIN = 1.0, 0.0, 0.5
+MAX_CLASSES = 1000
 
 _DIGITS = {"1": POSITIVE, "0": NEGATIVE}
 YES_AND_NO = {
@@ -70,6 +71,10 @@ class Vocabulary:
 
     def with_classes(self, classes: Sequence[str]) -> "Vocabulary":
         """These classes, beside the abstentions. Of two, the second is positive."""
+        if not 2 <= len(classes) <= MAX_CLASSES:
+            raise InputError(
+                f"{option('classes')} takes from 2 to {MAX_CLASSES:,} labels, or their number."
+            )
         given = dict(self.given)
         for position, label in enumerate(typed_labels(classes)):
             if label in given:
@@ -177,11 +182,13 @@ class Vocabulary:
         return np.union1d(numbers if len(numbers) == 2 else [], [0, 1])
 
     def _verdicts(self, cells: Cells) -> Floats:
-        present = set(as_labels(cells.words.filter(~is_missing(cells.words))).unique().to_pylist())
-        usual = self.is_binary and self._is_scale and present <= set(_DIGITS)
-        if usual and present <= set(self.given) and len(self.given) == 2:
-            usual = False  # the labels are 1 and 2, and only 1 occurs
-        vocabulary = Vocabulary({}) if usual else self.completed(cells.words)
+        present = set(as_labels(cells.words.filter(~is_missing(cells.words))).to_pylist())
+        # Where the two labels are 1 and 2, a column of nothing but 1 is in those.
+        is_in_two_labels = len(self.given) == 2 and present <= set(self.given)
+        is_zero_one = self.is_binary and present <= set(_DIGITS) and not is_in_two_labels
+        vocabulary = (
+            Vocabulary({}) if is_zero_one and self._is_scale else self.completed(cells.words)
+        )
         return self._explained(cells, vocabulary.look_up(cells.words))
 
     def _explained(self, cells: Cells, meanings: Floats) -> Floats:

@@ -21,7 +21,6 @@ from tiebreak.tables.reading.factorize import Arrow
 from tiebreak.tables.reading.keys import case_table_key, describing, key_columns, listed_cases
 from tiebreak.tables.reading.labels import Vocabulary
 from tiebreak.tables.reading.sheet import Sheet
-from tiebreak.tables.reading.wide import read_wide
 
 
 def lay_out(
@@ -74,9 +73,8 @@ def _find_entries(
         case, rater = sheet.role("case", columns), sheet.role("rater", columns)
         if layout is None and (turns := _turns(sheet, columns)):
             if case is None:
-                raise hints.lacking_columns(
-                    sheet, None, turns[0]["rater"], turns[0].get("decision", 0)
-                )
+                first = turns[0]
+                raise hints.lacking_columns(sheet, None, first["rater"], first.get("decision", 0))
             return _numbered(sheet, key_columns(sheet, columns, case, None), turns)
         if case is not None and rater is None and "humans_used" in sheet.plain_header:
             # The log of a rule that asked only machines has one empty turn.
@@ -88,6 +86,8 @@ def _find_entries(
             return _long(sheet, columns, case, rater, answer)
     if columns.named["order"]:
         raise InputError(f"{option('order')} needs one row an answer, but {sheet.name} is wide.")
+    from tiebreak.tables.reading.wide import read_wide
+
     return read_wide(sheet, columns, vocabulary, layout, cases)
 
 

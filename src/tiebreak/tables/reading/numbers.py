@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from tiebreak.arrays import Bools, Floats
-from tiebreak.tables.reading.cells import Cells
+from tiebreak.tables.reading.cells import Cells, may_hold
 from tiebreak.tables.reading.factorize import Arrow
 
 MISSING = ("na", "n/a", "#n/a", "<na>", "n.a.", "nan", "null", "\\n", "-", "–", "—", ".")
@@ -41,12 +41,11 @@ def is_missing(words: Arrow) -> Bools:
 
 def check_decimal_marks(cells: Cells) -> None:
     """Refuse a column of numbers in which a comma or a point may separate thousands."""
-    has_comma = pc.match_substring(cells.words, ",")
-    if not pc.any(has_comma).as_py():
+    if not may_hold(cells.words, b","):
         return
     grouped = np.asarray(pc.match_substring_regex(cells.words, _MAY_BE_THOUSANDS % ".,"))
-    for mark in (has_comma, pc.match_substring(cells.words, ".")):
-        marked = np.asarray(mark)
+    for mark in ",.":
+        marked = np.asarray(pc.match_substring(cells.words, mark))
         if marked.any() and grouped[marked].all() and not marked.all():
             cells.refuse(marked, _TWO_WAYS)
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from tiebreak.errors import InputError, option
 from tiebreak.output.files import expand
 from tiebreak.tables.reading.columns import Columns
-from tiebreak.tables.reading.formats import delimited, frames, records, workbooks
+from tiebreak.tables.reading.formats import delimited, frames, records
 from tiebreak.tables.reading.sheet import Sheet
 
 
@@ -65,6 +65,8 @@ class Opener:
         if data.startswith(_PARQUET):
             return frames.from_parquet(data, name)
         if data.startswith(_WORKBOOK):
+            from tiebreak.tables.reading.formats import workbooks
+
             return workbooks.read(data, name, self.columns, self.role, self.tab)
         try:
             data = _decode(data, self.encoding).removeprefix("\ufeff").encode()

@@ -62,12 +62,13 @@ def find_header(top: Rows, columns: Columns) -> Header:
         is_data[i] = _is_data(rows[i], recurring, columns, is_first=not any(is_data.values()))
         if is_data.get(earlier) and is_data[i]:
             break
-    above = [i for i, data in is_data.items() if not data and widths[i] >= widest / 2]
     first_data = next((i for i, data in is_data.items() if data), len(rows))
+    headings = [i for i, data in is_data.items() if not data and widths[i] >= widest / 2]
+    above_data = [i for i in headings if i < first_data]
+    first_full = [i for i in above_data if widths[i] >= widest - 1][:1]  # its corner may be empty
     keys = {*columns.names("case"), *columns.names("rater")}
-    first = [i for i in above if i < first_data and widths[i] >= widest - 1][:1]
-    candidates = [i for i in above if i in first or len(names[i]) > 1 or names[i] & keys]
-    candidates = candidates or [i for i in above if i < first_data][-1:]
+    with_known_names = [i for i in headings if len(names[i]) > 1 or names[i] & keys]
+    candidates = sorted({*first_full, *with_known_names}) or above_data[-1:]
     if not candidates:
         row = min(first_data, filled[-1])
         return Header(0, widest, row, list(filter(None, rows[row])))
@@ -81,14 +82,14 @@ def _is_data(
     """Whether most of a row's cells are answers, or recur in their columns."""
     cells = {i: cell for i, cell in enumerate(row) if cell}
     corner, *rest = row
-    is_distinct = len(set(cells.values())) == len(cells)
-    is_corner = not corner or plain(corner) in columns.known
-    counts = is_distinct and rest in ([str(n + i) for i in range(len(rest))] for n in (0, 1))
-    if is_first and is_distinct and (is_corner or (counts and len(rest) > 2)):
-        # Raters or cases may be numbered like the answers, or be named as the votes are.
-        return all(_ANSWER.fullmatch(cell) and not cell.isalpha() for cell in rest or [""])
-    alike = [recurring[cell] > 1 or bool(_ANSWER.fullmatch(cell[1])) for cell in cells.items()]
-    named_votes = is_first and is_distinct and not any(recurring[c] > 1 for c in cells.items())
-    if named_votes and all(cell.isalpha() for cell in rest):
-        return False
+    recurs = [recurring[cell] > 1 for cell in cells.items()]
+    if is_first and len(set(cells.values())) == len(cells):  # as in a header
+        are_numbered = any(rest == [str(n + i) for i in range(len(rest))] for n in (0, 1))
+        if not corner or plain(corner) in columns.known or (are_numbered and len(rest) > 2):
+            # Raters or cases may be numbered like the answers, so only fractions are data.
+            return all(_ANSWER.fullmatch(cell) and not cell.isalpha() for cell in rest or [""])
+        if not any(recurs) and all(cell.isalpha() for cell in rest):  # such as: clip, yes, no
+            return False
+    is_answer = map(_ANSWER.fullmatch, cells.values())
+    alike = [again or bool(answer) for again, answer in zip(recurs, is_answer, strict=True)]
     return 2 * sum(alike) > len(alike)

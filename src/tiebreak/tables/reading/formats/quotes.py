@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiebreak.errors import InputError
+from tiebreak.tables.reading.cells import may_hold
 from tiebreak.tables.reading.factorize import Arrow
 
 _QUOTED = '"[^"]*(?:""[^"]*)*"'
@@ -16,13 +17,11 @@ def refuse_unclosed(data: bytes, separator: str, name: str) -> None:
     """Every quote that opens a cell must also close it."""
     if b'"' not in data:
         return
-    ends = rf"\{separator}\r\n" if separator == "|" else rf"{separator}\r\n"
+    ends = rf"{separator}\r\n"
     bare = f'[^"{ends}][^{ends}]*'  # such as: a 5" lesion
     starts_with_quotation = f'"[^"{ends}]*"{bare}'  # such as: "Jaws" is a film
     cell = f"(?:{_QUOTED} *|{bare}|{starts_with_quotation}|)"
-    whole = pa.LargeBinaryArray.from_buffers(
-        pa.large_binary(), 1, [None, pa.array([0, len(data)]).buffers()[1], pa.py_buffer(data)]
-    )
+    whole = pa.array([data], pa.large_binary())
     # Arrow's engine is the quicker by far, and Python's can tell where the sound cells end.
     if not pc.match_substring_regex(whole, rf"^(?:{cell}[{ends}])*{cell}\z")[0].as_py():
         sound = re.match(f"(?:{cell}[{ends}])*+".encode(), data)
@@ -31,19 +30,14 @@ def refuse_unclosed(data: bytes, separator: str, name: str) -> None:
 
 def unpadded(data: bytes, separator: str) -> bytes:
     """The text without spaces before opening quotes, which Arrow would take as unquoted cells."""
-    if (
-        separator == " "
-        or b' "' not in data
-        or not re.search(rf'{re.escape(separator)} +"'.encode(), data)
-    ):
+    is_padded = b' "' in data and re.search(rf'{re.escape(separator)} +"'.encode(), data)
+    if separator == " " or not is_padded:
         return data
     return re.sub(rf"(?<![^{re.escape(separator)}\r\n]) *({_QUOTED})".encode(), rb"\1", data)
 
 
 def may_hide_rows(column: Arrow) -> bool:
-    """Whether a cell holds a line break. Its bytes tell many times quicker than its cells would."""
-    texts = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks if chunk.buffers()[2])
-    return any(b"\n" in text or b"\r" in text for text in texts)
+    return any(may_hold(chunk, b"\n", b"\r") for chunk in column.chunks)
 
 
 def refuse_swallowed_rows(data: bytes, columns: list[Arrow], separator: str, name: str) -> None:
@@ -54,9 +48,8 @@ def refuse_swallowed_rows(data: bytes, columns: list[Arrow], separator: str, nam
         cells = cells.filter(pc.equal(pc.count_substring(cells, separator), expected))
         for cell in cells.to_pylist():
             as_written = cell.replace('"', '""').encode()
-            if f"{separator} " not in cell and _lines_are_rows(
-                data, as_written, separator, columns
-            ):
+            is_prose = f"{separator} " in cell
+            if not is_prose and _lines_are_rows(data, as_written, separator, columns):
                 _refuse(data, data.find(as_written), name)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
+from python_calamine import CalamineError, CellError, SheetTypeEnum, SheetVisibleEnum, load_workbook
 
 from tiebreak.errors import InputError, option, suggest
 from tiebreak.tables.ratings import plain
@@ -18,6 +19,8 @@ from tiebreak.tables.reading.sheet import Sheet
 
 FAR_ROWS = 10_000
 """A lone cell below this many empty rows is no part of the table."""
+FAR_CELLS = 10
+"""Nor are fewer cells than this beyond column ZZ, if that is empty."""
 
 _FORMULA_WITHOUT_VALUE = re.compile(
     rb'<c (?![^>]*t="str")[^>]*?(r="\w+")[^>]*>'
@@ -28,8 +31,6 @@ _FAR_RIGHT_CELL = re.compile(rb'<c [^>]*?\br="[A-Z]{3}\d+"[^>]*(?<!/)>.*?</c>', 
 
 
 def read(data: bytes, name: str, columns: Columns, role: str, wanted: str | None) -> Sheet:
-    from python_calamine import CalamineError, SheetTypeEnum, SheetVisibleEnum, load_workbook
-
     merges = b"opendocument" not in data[:100]  # calamine finds merged cells only in Excel's
 
     @cache
@@ -84,8 +85,6 @@ def _only_table(headers: dict[str, Header], name: str, role: str) -> str:
 
 
 def _rows(tab: Any, limit: int | None = None) -> Rows:
-    from python_calamine import CellError
-
     rows = tab.to_python(skip_empty_area=False, nrows=limit, preserve_errors=True)
     return [
         [cell.value + ERROR_MARK if type(cell) is CellError else as_text(cell) for cell in row]
@@ -123,9 +122,9 @@ def _mended(data: bytes) -> bytes:
 
 
 def _without_far_cells(xml: bytes) -> bytes:
-    if b'r="ZZ' not in xml and re.search(rb'r="[A-Z]{3}\d', xml):  # 700 columns, yet not all used
+    if b'r="ZZ' not in xml and re.search(rb'r="[A-Z]{3}\d', xml):
         narrow, strays = _FAR_RIGHT_CELL.subn(b"", xml)
-        xml = narrow if strays < 10 else xml
+        xml = narrow if strays < FAR_CELLS else xml
     end = cut = xml.rfind(b"</sheetData>")
     below, next_row = end, 0
     while (start := xml.rfind(b"<row ", 0, below)) >= 0 and (row := _ROW.match(xml, start)):

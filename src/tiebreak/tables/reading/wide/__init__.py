@@ -26,6 +26,9 @@ from tiebreak.tables.reading.wide.grid import MOSTLY, Grid
 from tiebreak.tables.reading.wide.rater_columns import RaterColumns, find_raters
 from tiebreak.tables.reading.wide.tallies import refuse_summary_rows
 
+LIKE_THE_NEXT, _NEXT_COLUMNS = 0.8, 50
+"""A first column holds answers, and no key, if this share of it is in the next columns' words."""
+
 
 def read_wide(
     sheet: Sheet, columns: Columns, vocabulary: Vocabulary, layout: str | None, cases: Arrow | None
@@ -118,9 +121,9 @@ def _holds_answers(sheet: Sheet, position: int, vocabulary: Vocabulary) -> bool:
     is_label |= (numbers >= 0) & (numbers <= 1)
     if is_label.all() or cells.filled.sum() == len(words):
         return bool(is_label.all())
-    beside = sheet.cells(None, *range(position + 1, len(sheet.header))[:50]).words
+    beside = sheet.cells(None, *range(position + 1, len(sheet.header))[:_NEXT_COLUMNS]).words
     is_label |= np.asarray(pc.is_in(words, beside))
-    return bool(cells.counts[is_label].sum() >= 0.8 * cells.counts.sum())
+    return bool(cells.counts[is_label].sum() >= LIKE_THE_NEXT * cells.counts.sum())
 
 
 def _cases_across(sheet: Sheet, key: int, columns: Columns, cases: Arrow | None) -> bool:

@@ -62,8 +62,9 @@ class _Judge:
         if column not in self.answered:
             return _Column.FACT
         if share >= MOSTLY:
-            if kind == Name.REMARK and column == self.answered[-1]:  # "Any comments?" "no"
-                return _Column.FACT
+            is_partial = share < 1 or size <= MOSTLY * self.grid.codes.shape[1]
+            if kind == Name.REMARK and is_partial and column == self.answered[-1]:
+                return _Column.FACT  # "Any comments?" "no"
             is_odd = is_at_an_end or (self.are_numbered and not family)
             return _Column.EITHER if is_odd else _Column.CASE
         if not size:

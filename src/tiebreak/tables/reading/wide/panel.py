@@ -26,7 +26,7 @@ class Panel:
         self.grid, self.raters = grid, raters
         self.rows = rows or slice(None, None, max(1, grid.codes.shape[1] // SAMPLE_ROWS))
         self.votes = grid.votes[grid.codes[:, self.rows]]
-        self.labels = np.setdiff1d(self.votes[raters], [BLANK])
+        self.labels = np.flatnonzero(np.bincount(self.votes[raters].ravel() + 1)[1:])
         self._positions = np.full(self.votes.max(initial=0) + 2, BLANK, np.int32)
         self._positions[self.labels] = np.arange(len(self.labels))
         self.counts = self._tally(self.votes[raters])

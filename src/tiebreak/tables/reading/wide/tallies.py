@@ -5,9 +5,8 @@ import numpy as np
 from tiebreak.arrays import Bools
 from tiebreak.errors import InputError, option
 from tiebreak.tables.reading.cells import Cells
-from tiebreak.tables.reading.classes import MAX_CLASSES
 from tiebreak.tables.reading.factorize import BLANK
-from tiebreak.tables.reading.labels import ABSTAIN, YES_AND_NO
+from tiebreak.tables.reading.labels import ABSTAIN, MAX_CLASSES, YES_AND_NO
 from tiebreak.tables.reading.wide.grid import MOSTLY, SAMPLE_ROWS, Grid
 from tiebreak.tables.reading.wording import listing
 
