@@ -127,7 +127,7 @@ def count_events(
             piece = pieces[count]
             piece.key, piece.cell, piece.block = keys[cell], cell, block
             piece.begin, piece.first_counted, piece.end = used, used + first, used + last + LANES
-            for at in first, last:
+            for at in range(first, last + 1, max(last - first, 1)):  # the two may be one
                 store(counted, 0, used + at, _lowest(high - 64 * at) & ~_lowest(low - 64 * at))
             count, used, position = count + 1, piece.end, (block + 1) * BLOCK
     if count:

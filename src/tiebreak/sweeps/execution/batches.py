@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future
-from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -32,45 +31,53 @@ class Batch:
     def seconds(self) -> Floats:
         return self.work.seconds(self.work.target - self.done)
 
-    def send(self, workers: Workers) -> Iterator[Sent]:
-        """Send the next job each time that one is asked for."""
-        for cells, job, seconds in self._jobs(workers):
-            trifling = workers.local and seconds < _TRIFLING_SECONDS
-            submit = at_once if trifling else workers.submit
-            yield Sent(cells, job.stop, submit(self.sampler, job), seconds)
+    def send(self, workers: Workers, more: float = 0) -> Iterator[Sent]:
+        """Send the next job each time that one is asked for. `more` such batches will follow."""
+        for cells, job, seconds in self._jobs(workers, more):
+            if (job.stop > job.start).any():
+                trifling = workers.local and seconds < _TRIFLING_SECONDS
+                submit = at_once if trifling else workers.submit
+                yield Sent(cells, job.stop, submit(self.sampler, job), seconds)
 
     def receive(self, sent: Sent) -> None:
         self.tallies[:, sent.cells] += sent.tallies.result()
         self.done[sent.cells] = sent.stop
 
-    def _jobs(self, workers: Workers) -> Iterator[tuple[slice, Job, float]]:
-        """Jobs of similar length: runs of cells, or ranges of one long cell's blocks."""
+    def _jobs(self, workers: Workers, more: float) -> Iterator[tuple[slice, Job, float]]:
+        """Runs of cells, or ranges of one long cell's blocks."""
         work, block, done, seconds = self.work, self.sampler.block, self.done.copy(), self.seconds()
-        shortest, longest = workers.job_seconds
-        if (total := seconds.sum()) <= shortest:
-            if (work.target > done).any():
-                yield slice(None), Job(work.keys, work.inputs, done, work.target), total
+        total = seconds.sum()
+        left = total * (1 + more)
+        if total <= workers.job_length(left):
+            yield slice(None), Job(work.keys, work.inputs, done, work.target), total
             return
         ends = np.concatenate([[0], seconds.cumsum()])
-        # Several jobs a worker, so that they finish together.
-        length = min(max(ends[-1] / workers.size() / 8, shortest), longest)
         # Cells with one key share their draws, so they stay in one job.
         breaks = np.append(np.flatnonzero(work.keys[1:] != work.keys[:-1]) + 1, len(seconds))
         first = 0
         while first < len(seconds):
-            fitting = np.searchsorted(ends, ends[first] + length, "right") - 1
+            fitting = np.searchsorted(ends, ends[first] + workers.job_length(left), "right") - 1
             after_first, after_fitting = np.searchsorted(breaks, [first, fitting], "right")
             last = int(breaks[max(after_first, after_fitting - 1)])
-            cells, total = slice(first, last), ends[last] - ends[first]
+            cells, length = slice(first, last), ends[last] - ends[first]
             job = Job(work.keys[cells], work.inputs[:, cells], done[cells], work.target[cells])
-            if last > fitting and block and (job.stop > job.start).any():
-                start, stop = int(job.start.min()), int(job.stop.max())
-                rate = total / (stop - start)
-                step = max(int(length / rate) // block, 1) * block
-                cuts = range(start // step * step + step, stop, step)
-                for cut in pairwise(chain([start], cuts, [stop])):
-                    a, b = (np.clip(edge, job.start, job.stop) for edge in cut)
-                    yield cells, job._replace(start=a, stop=b), (cut[1] - cut[0]) * rate
-            elif (job.stop > job.start).any():
-                yield cells, job, total
-            first = last
+            if last > fitting and block and length:
+                for piece, share in _pieces(job, block, length, left, workers):
+                    yield cells, piece, share
+            else:
+                yield cells, job, length
+            first, left = last, left - length
+
+
+def _pieces(
+    job: Job, block: int, seconds: float, left: float, workers: Workers
+) -> Iterator[tuple[Job, float]]:
+    """A long job in ranges of whole blocks, each with its seconds."""
+    start, stop = int(job.start.min()), int(job.stop.max())
+    a_draw = seconds / (stop - start)
+    while start < stop:
+        blocks = max(int(workers.job_length(left) / a_draw) // block, 1)
+        end = min((start // block + blocks) * block, stop)
+        low, high = (np.clip(edge, job.start, job.stop) for edge in (start, end))
+        yield job._replace(start=low, stop=high), (end - start) * a_draw
+        start, left = end, left - (end - start) * a_draw

@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -22,7 +22,7 @@ from tiebreak.output.terminal import note
 from tiebreak.resources import reuse_freed_memory, threads
 from tiebreak.sweeps.execution.batches import Batch, Sent
 from tiebreak.sweeps.execution.progress import Progress
-from tiebreak.sweeps.execution.workers import Workers, at_once
+from tiebreak.sweeps.execution.workers import Workers
 from tiebreak.sweeps.grid import Tile
 from tiebreak.sweeps.parts import Sweep
 from tiebreak.sweeps.simulators.base import Pilot, Simulator, Summary, Work
@@ -30,7 +30,7 @@ from tiebreak.sweeps.simulators.base import Pilot, Simulator, Summary, Work
 SECONDS_A_CELL = 3e-7  # roughly, to plan, summarise and store one
 LONG_SECONDS = 30
 SURVEY_STRIDE = 11  # a prime, so that it seldom keeps step with an axis
-SUMMARISERS = 2  # threads that turn tallies into variables; more would only wait for the GIL
+SUMMARISERS = 2  # tiles that are turned into variables at once; more would only wait for the GIL
 
 
 class Store(Protocol):
@@ -74,15 +74,21 @@ class Engine:
     def compute(self) -> None:
         reuse_freed_memory()
         summaries: deque[tuple[Tile, Future[None]]] = deque()
-        with (
-            closing(Progress(self.sweep.config.name, self._seconds_in_all)) as progress,
-            threads(SUMMARISERS) as local,
-        ):
+        with ExitStack() as stack:
+            progress = Progress(self.sweep.config.name, self._seconds_in_all)
+            stack.callback(progress.close)
+            stack.callback(lambda: [summary.cancel() for _, summary in summaries])
+            # Beside local workers, further threads would spend their time handing over the GIL.
+            submit = self.workers.submit
+            if not self.workers.local:
+                submit = stack.enter_context(threads(SUMMARISERS)).submit
             for tile, batch, sent in self._in_flight():
                 if sent:
                     batch.receive(sent)
+                elif tile.size == self.sweep.config.size:
+                    self._summarise(tile, batch)
+                    self.store.finish(tile)
                 else:
-                    submit = at_once if tile.size == self.sweep.config.size else local.submit
                     summaries.append((tile, submit(self._summarise, tile, batch)))
                 while summaries and (len(summaries) > SUMMARISERS or summaries[0][1].done()):
                     self._finish(*summaries.popleft())
@@ -90,8 +96,8 @@ class Engine:
                     self.store.checkpoint(tile, batch.done, batch.tallies)
                 overhead = tile.size * SECONDS_A_CELL + batch.work.pilot_seconds
                 progress.advance(sent.seconds if sent else overhead)
-            for tile, summary in summaries:
-                self._finish(tile, summary)
+            while summaries:
+                self._finish(*summaries.popleft())
 
     def survey(self, rough: bool = True) -> Survey:
         """Unless `rough`, this also refuses a run in which a cell would lose draws."""
@@ -146,7 +152,8 @@ class Engine:
         ahead: deque[tuple[Tile, Batch, Sent | None]] = deque()
         for simulator, tile in self._unfinished():
             batch = self._batch(simulator, tile)
-            for sent in chain(batch.send(self.workers), [None]):
+            more = (self.sweep.config.size - tile.end) / tile.size
+            for sent in chain(batch.send(self.workers, more), [None]):
                 ahead.append((tile, batch, sent))
                 while len(ahead) > 4 * self.workers.size():
                     yield ahead.popleft()

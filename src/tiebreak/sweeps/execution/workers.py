@@ -27,12 +27,18 @@ Cluster: TypeAlias = "Client | str"
 
 
 class Workers(NamedTuple):
-    submit: Callable[[Sampler, Job], Future[Ints]]
+    submit: Callable[..., Future[Any]]
+    """Takes a sampler and a job or, if the workers are `local`, any function and its arguments."""
     size: Callable[[], int]
     """How many there are now; a cluster's may come and go."""
     job_seconds: tuple[float, float]
     """The shortest job that is worth sending, and the longest that keeps a run responsive."""
     local: bool = False
+
+    def job_length(self, seconds_left: float) -> float:
+        """Jobs shorten as the work runs out, so that they are few, and workers finish together."""
+        shortest, longest = self.job_seconds
+        return min(max(seconds_left / self.size() / 2, shortest), longest)
 
 
 @contextmanager
