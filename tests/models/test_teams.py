@@ -260,6 +260,8 @@ def test_the_edges_of_what_is_feasible(name, values, others):
         (SCORE | {"kappa_mm": 0.5}, "of one machine"),
         ({"roles": {"senior": {"price": 2}}}, "p_senior is missing"),
         ({"roles": {"ma": {"p": 0.9}}}, "cannot be called"),
+        ({"roles": {"hh_observed": {"p": 0.9}}}, "cannot be called"),
+        ({"roles": {"senior": {"p": 0.9}, "Senior": {"p": 0.8}}}, "letter case"),
     ],
 )
 def test_refusals(sweep, words):

@@ -15,6 +15,7 @@ import xarray as xr
 import tiebreak as tb
 from tiebreak.output import results
 from tiebreak.output.results import open_result
+from tiebreak.sweeps.figures import publishing
 from tiebreak.sweeps.simulators.rules import RuleSimulator
 from tiebreak.sweeps.storage import memory
 from tiebreak.sweeps.storage.unfinished import latest
@@ -377,3 +378,19 @@ def test_a_folder_is_no_result(command, tmp_path, monkeypatch, cli):
 def test_variables_may_be_one_text_with_commas(tmp_path):
     ds = tb.run({"p_h": 0.7, "p_m": 0.8, "variables": "region, gain,"}, tmp_path)
     assert set(ds) == {"region", "gain", "feasible", "tally", "trials"}
+
+
+def test_only_overwriting_draws_the_figures_afresh(tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(publishing, "publish", lambda ds, target, afresh: asked.append(afresh))
+    for overwrite in False, True:
+        tb.run({"p_h": 0.7, "p_m": 0.8, "trials": 10}, tmp_path, overwrite=overwrite)
+    assert asked == [False, True]
+
+
+@undrawn
+def test_a_sweep_of_classes_grows_and_its_old_part_still_verifies(tmp_path):
+    config = {"p_h": 0.7, "rules": "HHHHH:any2", "trials": 100, "seed": 1}
+    before = tb.run(config | {"classes": [2, 3]}, tmp_path)
+    after = tb.run(config | {"classes": [2, 3, 10]}, tmp_path).sel(classes=[2, 3])
+    assert after.accuracy.equals(before.accuracy) and tb.verify(after).passed

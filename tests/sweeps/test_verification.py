@@ -112,3 +112,13 @@ def test_false_alarms_are_within_the_level_by_exact_summation(n, level):
         )
         assert mass @ binomial_rejects(k / n, expected, size, level) <= level
         assert mass @ bernstein_rejects(k / n - p, k / n * (1 - k / n), size, level) <= level
+
+
+@pytest.mark.parametrize("sampler", ["decisions", "counts"])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_selection_from_a_sweep_of_classes(classes, sampler, tmp_path):
+    sweep = {"p_h": 0.7, "classes": [2, 3, 10], "rules": ["majority", "HHHHH:any2"]}
+    whole = tb.simulate(**sweep, same_error_hh=0.6, sampler=sampler, trials=1000, seed=1)
+    tb.save(whole.sel(classes=classes), tmp_path / "a.nc")
+    assert tb.verify(tmp_path / "a.nc").passed
+    assert tb.verify(tb.derive(tmp_path / "a.nc")).passed

@@ -115,7 +115,7 @@ def complete(config: Config, target: Path, client: Cluster | None, overwrite: bo
             verification = output.verification
             if not output.stored:
                 return verification
-        draw(target)
+        draw(target, overwrite)
     return verification
 
 
@@ -155,8 +155,8 @@ def _check(plan: Plan, output: Output, engine: Engine) -> None:
             rehearse(plan.layout.blank())
 
 
-def draw(target: Path) -> None:
+def draw(target: Path, afresh: bool) -> None:
     from tiebreak.sweeps.figures.publishing import publish  # a dry run needs no matplotlib
 
     with _DRAWING, opened(target) as ds:
-        publish(ds, target)
+        publish(ds, target, afresh)

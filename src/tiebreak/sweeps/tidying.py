@@ -13,13 +13,13 @@ import xarray as xr
 from tiebreak.errors import InputError
 from tiebreak.output.files import PathLike
 from tiebreak.output.results import opened
-from tiebreak.resources import free_memory, reuse_freed_memory
+from tiebreak.resources import free_memory
 from tiebreak.sweeps.figures.formulas import has_formulas
 from tiebreak.sweeps.grid import boxes
 from tiebreak.sweeps.kinds import KINDS
 
 _SPREAD = ("comparison", "truth")  # their labels become columns, or every row would be repeated
-_ROWS_AT_ONCE = 2**16
+_ROWS_AT_ONCE = 2**15
 
 
 def tidy(result: xr.Dataset | PathLike) -> pd.DataFrame:
@@ -54,7 +54,6 @@ def tidy(result: xr.Dataset | PathLike) -> pd.DataFrame:
 def tidy_pieces(ds: xr.Dataset) -> Iterator[pd.DataFrame]:
     """The same rows, a bounded number at a time."""
     sizes, ds = _row_sizes(ds), _with_model(ds)
-    reuse_freed_memory()
     for box in boxes(sizes, _ROWS_AT_ONCE):
         piece = ds.isel(box)
         yield _table(piece, _row_sizes(piece))
