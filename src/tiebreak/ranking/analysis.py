@@ -59,7 +59,7 @@ def rank(
         truth_source: "independent" states that the truth does not come from these raters.
         group_size: The size of the best and the worst group of raters; 3 by default.
         repeats: Of the selection experiment. By default 1,000, or fewer where cases have hundreds
-            of raters; 0 skips it.
+            of raters or there are many classes; 0 skips it.
 
     Returns:
         The variables listed in docs/rank.md. `attrs["score_measures"]` is "accuracy" or

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from tiebreak.output.findings import findings_of
@@ -17,6 +18,7 @@ def combine(results: Mapping[str, xr.Dataset], ratings: Ratings, by: str) -> xr.
     for name, ds in results.items():
         own = [variable for variable, values in ds.items() if "case" in values.dims]
         by_case.append(ds[own].assign(case_group=("case", np.full(ds.sizes["case"], name, object))))
+        # Joining lines the groups up by their coordinates, so these get one for the while.
         numbered = {dim: np.arange(size) for dim, size in ds.sizes.items() if dim not in ds.coords}
         by_group[name] = ds.drop_dims("case").assign_coords(numbered)
     cases = xr.concat(
@@ -38,8 +40,8 @@ def each_group(ds: xr.Dataset) -> dict[str, xr.Dataset]:
     """Each group's result, with its own cases and raters. One table is the group ""."""
     if "by" not in ds.attrs or "group" not in ds.dims:
         return {"": ds}
-    groups = {}
-    for name in ds["group"].values:
-        one = ds.sel(group=name, drop=True).isel(case=ds["case_group"].values == name)
-        groups[str(name)] = one.isel(rater=one["standing"].values != ABSENT)
+    groups, of_case = {}, pd.Index(ds["group"].values).get_indexer(ds["case_group"].values)
+    present = ds["standing"].transpose("group", "rater").values != ABSENT
+    for i, name in enumerate(ds["group"].values):
+        groups[str(name)] = ds.isel(group=i, case=of_case == i, rater=present[i], drop=True)
     return groups

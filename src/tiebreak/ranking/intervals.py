@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from tiebreak.arrays import Bools, Floats
 from tiebreak.ranking.arithmetic import exactly_summable, mean, ratio_or_nan
@@ -144,6 +143,8 @@ def _clustering(votes: Votes, clusters: Clusters, effect: Floats) -> Floats:
     The correlation within clusters is pooled over raters, since one rater's few clusters give a
     poor estimate; the sizes of the clusters are each rater's own.
     """
+    from scipy.sparse import csr_array
+
     counted = ~np.isnan(effect)
     where = votes.rater[counted], clusters.code[votes.case[counted]]
     effect, shape = effect[counted], (votes.n_raters, clusters.size)

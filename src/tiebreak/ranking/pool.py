@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tiebreak.arrays import Bools, Floats
+from tiebreak.kernels.votes import GRID
 from tiebreak.ranking.arithmetic import exactly_summable
 from tiebreak.ranking.votes import Votes
 from tiebreak.tables.ratings import ABSTAINED, Ratings
@@ -33,7 +34,7 @@ class Pool:
         if machines:
             ratings = _with_machines(ratings, machines)
         voice = np.ones(len(ratings.raters))
-        voice[humans:] = exactly_summable(1 / max(len(machines), 1))
+        voice[humans:] = exactly_summable(1 / max(len(machines), 1), GRID)
 
         def votes(kept: Bools) -> Votes:
             at = slice(None) if kept.all() else kept

@@ -88,11 +88,13 @@ def _loadings(votes: Votes, habits: Floats, shared: Floats) -> Floats:
 
 def chance_agreement(votes: Votes) -> Floats:
     """By rater: the agreement with the others that their habits of answering explain."""
-    said, cases = votes.tally.said, votes.tally.cases
-    voiced = said * votes.voice[:, None]
-    others = votes.for_raters(votes.sum_by_table(voiced)) - voiced
-    agreeing: Floats = (said * others).sum(1) / np.maximum(cases * others.sum(1), 1e-9)
-    return agreeing
+    shape = votes.tables, votes.raters_a_table
+    said, voice = votes.tally.said.reshape(*shape, votes.classes), votes.voice.reshape(shape)
+    cases = votes.tally.cases.reshape(shape)
+    pool = np.einsum("trl,tr->tl", said, voice)  # exact, since voices lie on a grid
+    agreeing = np.einsum("trl,tl->tr", said, pool) - voice * np.einsum("trl,trl->tr", said, said)
+    pairs = cases * (pool.sum(1, keepdims=True) - voice * cases)
+    return np.asarray(agreeing / np.maximum(pairs, 1e-9)).ravel()
 
 
 def continuous_similarity(ratings: Ratings, probability: Floats) -> Floats:

@@ -19,8 +19,14 @@ from tiebreak.ranking.report.tables import case_table, rater_table, validation_t
 
 def report(ds: xr.Dataset, reading: Sequence[Finding] = (), folder: Path | None = None) -> Report:
     """`reading` is what reading the table found, and `folder` where the files will be written."""
-    raters = rater_table(ds)
-    findings = _of_groups(ds, raters) if "by" in ds.attrs else _of_one(ds, raters)
+    groups = each_group(ds)
+    of_group = {name: rater_table(one) for name, one in groups.items()}
+    found = {k: [*findings_of(v), *sentences.answer(v, of_group[k])] for k, v in groups.items()}
+    if "by" not in ds.attrs:
+        raters, findings = of_group[""], found[""]
+    else:
+        raters = pd.concat(of_group, names=["group"])
+        findings = _of_groups(ds, raters, found)
     findings.append(sentences.labels_located(str(folder / "rank-cases.csv") if folder else None))
     findings.sort(key=lambda each: list(Severity).index(each.severity))
 
@@ -33,18 +39,14 @@ def report(ds: xr.Dataset, reading: Sequence[Finding] = (), folder: Path | None 
         return {"raters": raters, "cases": case_table(ds), **validation_tables(ds)}
 
     summary, details = summarise(ds, raters, findings)
-    return Report(
-        "rank", ds, summary, _facts(ds, raters, [*findings, *reading]), tables, page, details
-    )
+    facts = _facts(ds, groups, raters, [*findings, *reading])
+    return Report("rank", ds, summary, facts, tables, page, details)
 
 
-def _of_one(ds: xr.Dataset, raters: pd.DataFrame) -> list[Finding]:
-    return [*findings_of(ds), *sentences.answer(ds, raters)]
-
-
-def _of_groups(ds: xr.Dataset, raters: pd.DataFrame) -> list[Finding]:
+def _of_groups(
+    ds: xr.Dataset, raters: pd.DataFrame, found: dict[str, list[Finding]]
+) -> list[Finding]:
     """What all groups found is said once, and the rest under each group's name."""
-    found = {name: _of_one(one, rater_table(one)) for name, one in each_group(ds).items()}
     first, *others = found.values()
     common = [each for each in first if all(each in theirs for theirs in others)]
     own = [
@@ -75,7 +77,9 @@ def _changes_of_side(raters: pd.DataFrame) -> Iterator[Finding]:
         yield sentences.standing_differs(rater, high, low, len(both))
 
 
-def _facts(ds: xr.Dataset, raters: pd.DataFrame, findings: list[Finding]) -> Mapping[str, Any]:
+def _facts(
+    ds: xr.Dataset, groups: dict[str, xr.Dataset], raters: pd.DataFrame, findings: list[Finding]
+) -> Mapping[str, Any]:
     facts = {
         "method": ds.method,
         "score_measures": ds.score_measures,
@@ -83,7 +87,7 @@ def _facts(ds: xr.Dataset, raters: pd.DataFrame, findings: list[Finding]) -> Map
         "notes": texts(findings, Severity.NOTE),
     }
     if "by" in ds.attrs:
-        facts["by"] = {name: _of_pool(one) for name, one in each_group(ds).items()}
+        facts["by"] = {name: _of_pool(one) for name, one in groups.items()}
     else:
         facts |= _of_pool(ds)
     facts |= {"findings": records(findings), "raters": raters, "cases": case_table(ds)}

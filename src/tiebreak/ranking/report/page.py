@@ -56,7 +56,9 @@ def build(
         Section("Method and input", [_METHODS[ds.method], Bullets(reading)]),
     ]
     if grouped:
-        table = Table(group_table(ds), "Raters credibly above and below each group's median.")
+        table = Table(
+            group_table(ds, raters), "Raters credibly above and below each group's median."
+        )
         if ds.sizes["group"] <= _GROUPS_ON_SHEET:
             sheet.append(table)
         else:

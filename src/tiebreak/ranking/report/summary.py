@@ -29,7 +29,7 @@ def summarise(ds: xr.Dataset, raters: pd.DataFrame, findings: Sequence[Finding])
     """The summary and the details."""
     text: Callable[[pd.DataFrame], str]
     if raters.index.nlevels > 1:
-        rows, text = group_table(ds).rename(index=short), columns
+        rows, text = group_table(ds, raters).rename(index=short), columns
         ends = [(_GROUPS_SHOWN, 0), (MAX_GROUPS, 0)]
     else:
         rows, text = raters[raters["rank"].notna()], _leaderboard

@@ -4,7 +4,6 @@ import pandas as pd
 import xarray as xr
 
 from tiebreak.ranking.findings import short
-from tiebreak.ranking.grouping import each_group
 
 FIRST = ["rank", "score", "score_low", "score_high", "standing", "shared_cases"]
 RATES = {
@@ -25,51 +24,49 @@ _VALIDATION = {
 
 
 def rater_table(ds: xr.Dataset) -> pd.DataFrame:
-    """The raters, best first, and group by group if there are any."""
-    if "case_group" in ds and "group" in ds.dims:
-        return pd.concat({k: rater_table(v) for k, v in each_group(ds).items()}, names=["group"])
-    table = _along(ds, "rater").sort_values("rank", kind="stable")
-    table = table.astype({"rank": "Int64", "panel_rank": "Int64"})
-    return table[[*FIRST, *table.columns.drop(FIRST)]]
+    """The raters of one group, best first."""
+    table = _along(ds, "rater", FIRST).sort_values("rank", kind="stable")
+    for name in "rank", "panel_rank":
+        table[name] = table[name].astype("Int64")
+    return table
 
 
 def case_table(ds: xr.Dataset) -> pd.DataFrame:
     """The final labels, least sure first. Cases without an answer lead."""
-    table = _along(ds, "case")
+    sureness = [name for name in ("confidence", "consensus_support") if name in ds]
+    table = _along(ds, "case", ["consensus", *sureness])
     if "consensus_probability" in ds and 0 < ds.sizes.get("label", 0) <= _MOST_LABELS:
         names = [f"consensus_probability:{label}" for label in ds["label"].values]
         table[names] = ds["consensus_probability"].transpose("case", "label").values
-    sureness = [name for name in ("confidence", "consensus_support") if name in ds]
-    first = ["consensus", *sureness]
     if "label" not in ds.dims:
-        table["label"] = table["consensus"].map({0: ds.negative_label, 1: ds.positive_label})
-        first.insert(1, "label")
-    table = table.sort_values(sureness, na_position="first", kind="stable")
-    return table[[*first, *table.columns.drop(first)]]
+        words = {0: ds.negative_label, 1: ds.positive_label}
+        table.insert(1, "label", table["consensus"].map(words))
+    return table.sort_values(sureness, na_position="first", kind="stable")
 
 
-def group_table(ds: xr.Dataset) -> pd.DataFrame:
-    """One row of text for each group."""
-    rows = {}
-    for name, one in each_group(ds).items():
-        raters = rater_table(one).dropna(subset="score")
-        rows[name] = {
-            "cases": f"{int((one['votes'] > 0).sum()):,}",
-            "ranked": f"{len(raters):,}",
-            "median": f"{raters['score'].median():.3f}" if len(raters) else "",
-            "above": f"{(raters['standing'] == 'above').sum():,}",
-            "below": f"{(raters['standing'] == 'below').sum():,}",
-            "best": short(raters.index[0]) if len(raters) else "",
-            "worst": short(raters.index[-1]) if len(raters) else "",
-            "α": _text(one["krippendorff_alpha"], "{:z.2f}"),
-        }
-        if "label_accuracy" in ds and ds["label_accuracy"].count():
-            rows[name]["labels right"] = _text(one["label_accuracy"], "{:.0%}")
-    return pd.DataFrame.from_dict(rows, "index").rename_axis(short(ds.attrs["by"]))
+def group_table(ds: xr.Dataset, raters: pd.DataFrame) -> pd.DataFrame:
+    """One row of text for each group, from all groups' `raters`."""
+    names, ranked = ds.indexes["group"], raters.dropna(subset="score").reset_index()
+    of_group = ranked.groupby("group")
+    counts = {
+        "cases": pd.Series(ds["case_group"].values[ds["votes"].values > 0]).value_counts(),
+        "ranked": of_group.size(),
+        "above": ranked.loc[ranked["standing"] == "above", "group"].value_counts(),
+        "below": ranked.loc[ranked["standing"] == "below", "group"].value_counts(),
+    }
+    table = pd.DataFrame({k: v.reindex(names, fill_value=0) for k, v in counts.items()})
+    table = table.map("{:,}".format)
+    table.insert(2, "median", _text(of_group["score"].median(), "{:.3f}"))
+    table["best"] = of_group["rater"].first().map(short)
+    table["worst"] = of_group["rater"].last().map(short)
+    table["α"] = _text(ds["krippendorff_alpha"].to_series(), "{:z.2f}")
+    if "label_accuracy" in ds and ds["label_accuracy"].count():
+        table["labels right"] = _text(ds["label_accuracy"].to_series(), "{:.0%}")
+    return table.astype(object).fillna("").rename_axis(short(ds.attrs["by"]))
 
 
-def _text(value: xr.DataArray, pattern: str) -> str:
-    return "" if value.isnull() else pattern.format(float(value))
+def _text(values: "pd.Series[float]", pattern: str) -> "pd.Series[str]":
+    return values.dropna().map(pattern.format)
 
 
 def validation_tables(ds: xr.Dataset) -> dict[str, pd.DataFrame]:
@@ -80,6 +77,8 @@ def validation_tables(ds: xr.Dataset) -> dict[str, pd.DataFrame]:
     }
 
 
-def _along(ds: xr.Dataset, dimension: str) -> pd.DataFrame:
-    columns = {name: v.values for name, v in ds.data_vars.items() if v.dims == (dimension,)}
+def _along(ds: xr.Dataset, dimension: str, first: list[str]) -> pd.DataFrame:
+    """The variables that have only this dimension."""
+    own = [name for name in ds.data_vars if ds.variables[name].dims == (dimension,)]
+    columns = {name: ds.variables[name].values for name in (*first, *own)}
     return pd.DataFrame(columns, ds.indexes[dimension])

@@ -14,6 +14,7 @@ from tiebreak.kernels import selection as kernel
 from tiebreak.kernels.simd import LANES, scratch
 from tiebreak.ranking import fitting
 from tiebreak.ranking.arithmetic import ratio_or_nan
+from tiebreak.ranking.model import OWN_LABELS
 from tiebreak.ranking.validation.groups import draw_groups
 from tiebreak.ranking.validation.training import Signs, Training
 from tiebreak.ranking.variables import Variables
@@ -83,24 +84,24 @@ class Experiment:
         filled = self.votes.density > 0.5 or self.signs is not None
         return filled and bool(self.votes.answered.max() > 2)
 
-    def _training_set(self) -> tuple[float, float]:
-        """About how many answers the largest one has, and how many raters."""
+    def _training_set(self) -> tuple[float, float, float]:
+        """About how many answers the largest one has, how many raters, and confusions to fit."""
         answers = float(self.sizes[-1] * self.votes.answered[self.truth >= 0].mean())
-        return answers, min(answers, self.votes.n_raters)
+        raters, classes = min(answers, self.votes.n_raters), self.votes.classes
+        columns = classes if classes <= fitting.MOST_CLASSES else OWN_LABELS
+        return answers, raters, raters * columns**2 if "clarity" in self.methods else 0
 
     def affordable_repeats(self) -> int:
-        """`REPEATS`, or fewer where the training sets hold so many raters that it would be slow."""
-        answers, raters = self._training_set()
+        """`REPEATS`, or fewer where so many raters or classes would make it slow."""
+        answers, raters, confusions = self._training_set()
         pairs = min(answers**2 / self.sizes[-1], raters**2)
-        work = answers + 15 * raters + pairs / 15  # their measured costs in a fit, in answers
+        work = answers + 3 * (raters + confusions) + pairs / 15  # their measured costs, in answers
         return int(np.clip(_WORK // work, _FEWEST_REPEATS, REPEATS))
 
     def batch(self) -> int:
         """How many repeats are scored at once."""
-        answers, raters = self._training_set()
-        classes = self.votes.classes
-        confusions = raters * classes * (classes if classes <= fitting.MOST_CLASSES else 1)
-        fitted = max(answers, confusions) if self.signs is None else 0
+        answers, raters, confusions = self._training_set()
+        fitted = max(answers, confusions, raters * self.votes.classes) if self.signs is None else 0
         longest = max(fitted, self.votes.n_raters, len(self.sizes) * raters)
         return int(np.clip(_NUMBERS_A_BATCH // longest, 1, _MOST_A_BATCH))
 
