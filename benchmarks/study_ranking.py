@@ -3,7 +3,8 @@
     python benchmarks/study_ranking.py FOLDER [STUDY...]
 
 Prints the tables of docs/rank.md. FOLDER has the public sets, under data/ and team_data/. The
-studies are blind, audit, held_out, simulated and rare. Dawid-Skene needs the `bench` extra.
+studies are blind, audit, like_for_like, held_out, simulated and rare.
+Dawid-Skene needs the `bench` extra.
 """
 
 import sys
@@ -22,7 +23,9 @@ import tiebreak as tb
 TWO = ["compas", "headlines", "mclass_derm", "bluebirds", "rte", "jn_product", "martinie_gk"]
 MORE = ["dog", "web", "music", "face", "weather_amt", "relevance", "labelme"]
 MORE += ["quiz_medicine", "quiz_science", "mmlu_advice"]
-POOLS, AUDITS, SPLITS, ENOUGH = 12, 20, 5, 20
+POOLS, AUDITS, SPLITS, ENOUGH, ENOUGH_OF_A_CLASS = 12, 20, 5, 20, 5
+# Raters, cases, answers a case, and the share of positive cases.
+RARE = [(40, 3000, 5, 0.01), (40, 3000, 5, 0.03), (40, 3000, 5, 0.1), (12, 2000, 12, 0.02)]
 
 
 def read(folder, name):
@@ -106,7 +109,7 @@ def blind(folder):
 
 
 def audit(folder):
-    """With the truth of a random fifth of the cases, and of 45 at least."""
+    """With the truth of a random fifth of the cases that have one, and of 45 at least."""
     rows = {}
     for name in TWO + MORE:
         ratings, draws = read(folder, name), []
@@ -134,6 +137,27 @@ def audit(folder):
             )
         rows |= {name: pd.DataFrame(draws).mean()} if draws else {}
     yield with_mean(rows)
+
+
+def like_for_like(folder):
+    """The same coverage where the observed accuracy measures what the score does.
+
+    That is among the cases of known truth, on a rater's own mix of them, and for raters who saw
+    enough of each of two classes.
+    """
+    rows = {}
+    for name in TWO + MORE:
+        ratings = read(folder, name)
+        ratings = ratings.subset(ratings.cases["truth"].notna())
+        skill, cases = observed(ratings), len(ratings.cases)
+        if name in TWO:
+            seen = long(ratings).groupby(["rater", "truth"]).size().groupby("rater").min()
+            skill = skill[seen[skill.index] >= ENOUGH_OF_A_CLASS]
+        for seed in range(AUDITS if cases > 45 else 0):
+            checked = np.random.default_rng(seed).permutation(cases) < max(cases // 5, 45)
+            ds = tb.rank(with_truth(ratings, checked), repeats=0)
+            rows.setdefault(name, []).append(covers(ds, skill - ds["case_ease"].to_series()))
+    yield with_mean({name: {"coverage": np.mean(found)} for name, found in rows.items()})
 
 
 def held_out(folder):
@@ -174,19 +198,19 @@ def rare(_folder):
     """The coverage of true balanced accuracy, without truth, by the share of positive cases."""
     rows = {}
     for family in rater_pools.FAMILIES + rater_pools.HELD_BACK:
-        for share in 0.01, 0.03, 0.1:
-            draws = [
-                rater_pools.draw(family, 1000 + seed, 40, 3000, 5, share) for seed in range(10)
-            ]
+        for shape in RARE:
+            draws = [rater_pools.draw(family, 1000 + seed, *shape) for seed in range(10)]
             covered = [
                 covers(tb.rank(tb.read_ratings(t.drop(columns="truth"))), s) for t, s in draws
             ]
-            rows.setdefault(family.__name__, {})[share] = np.mean(covered)
+            column = "{2} a case, {3:.0%}".format(*shape)
+            rows.setdefault(family.__name__, {})[column] = np.mean(covered)
     yield with_mean(rows)
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (blind, audit, held_out, simulated, rare)}
+    every = blind, audit, like_for_like, held_out, simulated, rare
+    studies = {study.__name__: study for study in every}
     for name in sys.argv[2:] or studies:
         for table in studies[name](Path(sys.argv[1])):
             print(table.round(3).to_string(), end="\n\n", flush=True)

@@ -14,8 +14,8 @@ from tiebreak.ranking.validation.selection import select
 from tiebreak.ranking.votes import Votes
 
 # Raters, cases, and ratings a case.
-SHAPES = [(40, 200, 5), (200, 10_000, 10), (1000, 100_000, 10), (10_000, 333_334, 3), (1000,) * 3]
-LARGEST = 50_000, 500_000, 10
+SHAPES = [(40, 200, 5), (200, 10_000, 10), (1000, 100_000, 10), (1000,) * 3]
+SPARSE, LARGEST = (10_000, 333_334, 3), (50_000, 500_000, 10)  # too slow for the rival
 
 
 def dawid_skene(table):
@@ -53,7 +53,7 @@ def numpy_selection(says_yes, truth, repeats=1000, seed=0):
 
 def ranking(shape, method, _folder):
     table = rater_pools.large(*shape)
-    rival = method is None and shape != LARGEST and find_spec("crowdkit")
+    rival = method is None and shape not in (SPARSE, LARGEST) and find_spec("crowdkit")
     rivals = {"crowd-kit DawidSkene": partial(dawid_skene, table)} if rival else {}
     return Job(partial(tb.rank, tb.read_ratings(table), method), rivals)
 
@@ -99,14 +99,16 @@ def group(shape, _folder):
 
 
 def benchmarks():
-    for shape in [*SHAPES, LARGEST]:
+    for shape in [*SHAPES, SPARSE, LARGEST]:
         size = f"{shape[1] * shape[2]:,} ratings, {shape[0]:,} raters, {shape[2]:,} a case"
         yield Benchmark("rank", size, partial(ranking, shape, None))
         if shape in SHAPES[:3]:
+            yield Benchmark("tiebreak rank", size, partial(command, shape, False))
+        if shape in (SHAPES[0], SHAPES[2]):
+            yield Benchmark("tiebreak rank -o", size, partial(command, shape, True))
+        if shape == SHAPES[2]:
             yield Benchmark("rank, similarity", size, partial(ranking, shape, "similarity"))
             yield Benchmark("group_similarity", size, partial(group, shape))
-            yield Benchmark("tiebreak rank", size, partial(command, shape, False))
-            yield Benchmark("tiebreak rank -o", size, partial(command, shape, True))
     for classes in 2, 5, 20:
         size = f"1,000,000 ratings, 1,000 raters, {classes} classes"
         yield Benchmark("rank", size, partial(with_classes, classes))
