@@ -103,6 +103,9 @@ DESIGNS = {
     "Agreed answers as the truth, five readers": Design(
         readers(*[0.8] * 5), lambda rng, s: adjudicate(s)
     ),
+    "Agreed answers as the truth, two good readers": Design(
+        readers(0.4, 0.4, 0.4), lambda rng, s: adjudicate(s._replace(answers=s.answers[:, :2]))
+    ),
     "Agreed answers as the truth": Design(THREE, lambda rng, s: adjudicate(s)),
     "The first of four readers as the truth": Design(
         lambda rng, n: without_first(trust_first_reader(readers(*[0.8] * 4)(rng, n))),
@@ -137,6 +140,8 @@ def accuracy(draw: Draw, ds, rule: str) -> float:
     decisions = {
         "human": lambda: first,
         "machine": lambda: machine,
+        "hierarchy": lambda: first * second,
+        "polyarchy": lambda: np.maximum(first, second),
         "majority": lambda: np.where(first == second, first, third),
         "H+H+arbiter:2": lambda: np.where(first == second, first, third),
         "hct": lambda: np.where(first == machine, first, second),

@@ -95,6 +95,12 @@ def test_an_answer_that_waits_for_its_place_outlasts_its_export():
     assert "unused_answers" not in tb.decide(table(("ann", 0), ("sue", 0)), earlier=second)
 
 
+def test_cells_in_several_blocks_keep_their_cases():
+    ratings = tb.read_ratings(pd.DataFrame({"case": range(4), "ann": 1}))
+    blocks = [pd.Series(each, dtype="str") for each in (["bob=+", None], ["cy=-|bob=+", "cy=+"])]
+    assert extras.with_listed(ratings, pd.concat(blocks)).case[4:].tolist() == [0, 2, 2, 3]
+
+
 NAMES = st.lists(
     st.text("a%=|27C3D", min_size=1).map("x".__add__),
     min_size=3,

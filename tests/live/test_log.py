@@ -41,6 +41,7 @@ def refused(run, options, message):
     [
         ("--threshold 0.5 --rule HMHHH:3", "--threshold 0.5", "`--rule HMHHH:3`"),
         ("--threshold 0.5", "--rule majority", "`--rule hct`"),
+        ("--rule majority", "--threshold 0.5", "`--rule majority`"),
         ("--threshold 0.5", "--threshold 0.6", "`--threshold 0.5`"),
         ("--threshold -0.5 --flip-machine", "--threshold -0.5", "with `--flip-machine`"),
         ("--threshold 0.5", "--threshold 0.5 --flip-machine", "without `--flip-machine`"),

@@ -39,7 +39,6 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@reads_ratings(without=("coin_toss",), defaults=_as_the_policy_reads)
 @click.option("--policy", type=_FILE, help="Run a policy.json from advise or evaluate.")
 @click.option("--rule", help="A name, or such as H+M+senior:2.  [default: hct]")
 @click.option(
@@ -63,6 +62,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help="Write the next human's blind list here.  [default: with -o NAME.csv, NAME-next.csv]",
 )
 @click.option("--for", "person", metavar="RATER", help="List only cases that this rater may take.")
+@reads_ratings(without=("coin_toss",), defaults=_as_the_policy_reads)
 def decide(
     ratings: "Ratings",
     policy: Path | None,

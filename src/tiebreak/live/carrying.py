@@ -108,7 +108,7 @@ def with_user_cells(
 ) -> tuple[pd.DataFrame, list[Finding]]:
     """The columns that describe the cases, with whatever the user has typed into the log's."""
     findings, about = [], about.copy()
-    for name, logged in log.about.reindex(about.index).items():
+    for name, logged in _to_keep(log, overwrite).reindex(about.index).items():
         if name not in about:
             about[name] = logged
             continue
@@ -122,12 +122,19 @@ def with_user_cells(
 
 def refuse_to_drop(log: Logbook, about: pd.DataFrame) -> None:
     """Starting again drops the cases that only the log has, but nothing that a user typed."""
-    for name, cells in log.about[log.case == EMPTY].items():
+    for name, cells in _to_keep(log, overwrite=True)[log.case == EMPTY].items():
         if (name == "truth" or name not in about) and cells.notna().any():
             raise InputError(
                 f"{log.name} holds {name!r} for cases that the table lacks, such as "
                 f"{cells.first_valid_index()!r}, and starting again would lose it. Move the log."
             )
+
+
+def _to_keep(log: Logbook, overwrite: bool) -> pd.DataFrame:
+    """Which machines go unused is for the new rule to say."""
+    about = log.about
+    unused = [name for name in about.columns if name.startswith(extras.UNUSED_MACHINE)]
+    return about.drop(columns=unused) if overwrite else about
 
 
 def _refuse(log: Logbook, reason: str) -> None:

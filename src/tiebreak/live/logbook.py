@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from tiebreak.arrays import Bools, Ints
-from tiebreak.live.cells import EMPTY, TEXT, Codes, as_codes, differ
+from tiebreak.live.cells import EMPTY, TEXT, Codes, as_codes, as_column, differ
 from tiebreak.live.columns import (
     ANSWER,
     OUTCOME,
@@ -152,12 +152,11 @@ def read_cells(source: PathLike | pd.DataFrame) -> pd.DataFrame:
         table = read_text_table(expand(source))
     with threads() as pool:
         columns = list(pool.map(_tidied, table.columns))
-    cells: pd.DataFrame = (
-        pa.table(columns, tidy_all(table.column_names)).to_pandas().set_index("case")
-    )
-    if cells.columns.has_duplicates or cells.index.hasnans or cells.empty:
+    named = zip(tidy_all(table.column_names), columns, strict=True)
+    cells = pd.DataFrame({name: as_column(text) for name, text in named}, copy=False)
+    if cells.shape[1] < len(columns) or cells["case"].hasnans or cells.empty:
         raise ValueError("a column stands twice, or a case has no name")
-    return cells
+    return cells.set_index("case")
 
 
 def _tidied(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -62,7 +62,7 @@ def with_listed(ratings: Ratings, cells: pd.Series, before: bool = False) -> Rat
 
     Where a rater's answer is in both, the table's counts.
     """
-    entries = pc.split_pattern(pa.chunked_array(pa.array(cells.array, _TEXT)), "|")
+    entries = pc.split_pattern(pa.array(cells.array, _TEXT), "|")
     word, words = pc.list_flatten(entries).to_pandas().factorize()
     if not len(words):
         return ratings

@@ -17,8 +17,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtr, stdtrit
 
 from tiebreak.arrays import Bools, Floats, Ints
-from tiebreak.tables.design.units import Units
-from tiebreak.tables.design.units import sum_by as sum_by
+from tiebreak.tables.design.units import Units, sum_by
 from tiebreak.tables.luck import LUCK
 
 CREDIBLE = float(-ndtri(LUCK))
