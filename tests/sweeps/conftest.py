@@ -13,9 +13,10 @@ def jobs(monkeypatch):
     """How many draws each job was asked for."""
     sizes, cut = [], Batch._jobs
 
-    def counted(self, workers):
-        for cells, job, seconds in cut(self, workers):
-            sizes.append(int((job.stop - job.start).sum()))
+    def counted(*arguments):
+        for cells, job, seconds in cut(*arguments):
+            if draws := int((job.stop - job.start).sum()):
+                sizes.append(draws)
             yield cells, job, seconds
 
     monkeypatch.setattr(Batch, "_jobs", counted)

@@ -34,6 +34,9 @@ SUMMARISERS = 2  # tiles that are turned into variables at once; more would only
 
 
 class Store(Protocol):
+    waits: bool
+    """Whether taking a tile can leave a thread idle, as a disk does."""
+
     @property
     def finished(self) -> int:
         """How many of the grid's first cells are stored already."""
@@ -78,9 +81,9 @@ class Engine:
             progress = Progress(self.sweep.config.name, self._seconds_in_all)
             stack.callback(progress.close)
             stack.callback(lambda: [summary.cancel() for _, summary in summaries])
-            # Beside local workers, further threads would spend their time handing over the GIL.
+            # Beside busy workers, further threads would spend their time handing over the GIL.
             submit = self.workers.submit
-            if not self.workers.local:
+            if self.store.waits or not self.workers.local:
                 submit = stack.enter_context(threads(SUMMARISERS)).submit
             for tile, batch, sent in self._in_flight():
                 if sent:

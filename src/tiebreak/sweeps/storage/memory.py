@@ -16,7 +16,7 @@ _TRIFLING_BYTES = 10**6
 
 
 class InMemory:
-    finished = 0
+    finished, waits = 0, False
 
     def __init__(self, sweep: Sweep[Source]) -> None:
         self._sweep = sweep

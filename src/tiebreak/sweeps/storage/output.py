@@ -24,6 +24,7 @@ from tiebreak.sweeps.verification import Verification
 class Output:
     """Making one only reads. `writing()` starts to change the disk."""
 
+    waits = True
     verification: Verification
     stored: bool
     """Whether the result became the target. One that fails verification replaces nothing."""
