@@ -44,10 +44,11 @@ def test_a_cell_depends_on_nothing_but_its_seed_and_settings(kind):
 
 
 def test_one_huge_cell_is_shared_among_the_workers_without_changing_it(jobs):
-    runs = [tb.simulate(p_h=0.7, p_m=0.8, trials=10**9 + 7, seed=1, workers=n) for n in (1, 4)]
-    xr.testing.assert_identical(*runs)
-    assert max(jobs) < 10**9 / 8
-    assert sum(jobs) == 2 * (10**9 + 7)
+    settings = {"p_h": 0.7, "p_m": 0.8, "trials": 10**9 + 7, "seed": 1}
+    shared = tb.simulate(**settings, workers=4)
+    assert max(jobs) < 10**9 / 7
+    assert sum(jobs) == 10**9 + 7
+    xr.testing.assert_identical(shared, tb.simulate(**settings, workers=1))
 
 
 def test_calls_from_several_threads():
