@@ -46,7 +46,7 @@ def expand_backwards(
     origins = {agent: roster.origin(agent) for agent in rule.agents}
 
     def move(state: Ask, label: int) -> _Move | bool:
-        """Or, at the end, whether the decision is right."""
+        """What follows this answer: a move, or else whether the decision is right."""
         after = rule.after(state, label)
         if isinstance(after, Decide):
             return after.label == _TRUTH
@@ -70,9 +70,8 @@ def expand_backwards(
             total[state.agent.role] = dict(_CERTAIN)
         following = moves(state)
         other = len(following) - 1
-        for (label, known), chance in agents.answers(
-            origins[state.agent], marks, other - 1
-        ).items():
+        answers = agents.answers(origins[state.agent], marks, other - 1)
+        for (label, known), chance in answers.items():
             made = following[min(label, other)]
             if made is True:
                 add_product(total[None], chance, _CERTAIN)
@@ -89,7 +88,10 @@ def expand_backwards(
 
 
 def _carried(marks: Marks, move: _Move, answer: int, other: int) -> Marks:
-    """The marks in the next state's numbers, as low as they can be, so that like states merge."""
+    """The marks in the next state's numbers, as low as they can be, so that like states merge.
+
+    `other` is the first label that had no votes before `answer` was given.
+    """
     names = {_UNKNOWN: _UNKNOWN, _TRUTH: _TRUTH}
     carried = []
     for label, wanted in zip(marks, move.wanted, strict=True):
