@@ -11,6 +11,7 @@ from naive_teams import Table
 from simulated_tables import World
 
 import tiebreak as tb
+from tiebreak.evaluation.counts import counts
 from tiebreak.output.findings import findings_of
 from tiebreak.ranking import blind_scores
 
@@ -185,3 +186,11 @@ def test_a_log_with_waiting_cases_gives_bounds(tmp_path):
     assert ds.cv_unsettled == pytest.approx((log["decision"] == "needs_human").mean())
     assert ds.cv_accuracy - ds.cv_unsettled / 2 == pytest.approx(right.mean())
     assert ds.cv_unsettled > 0.05
+
+
+def test_an_unlisted_baseline_has_its_spend():
+    roles = pd.DataFrame({"rater": [0, 1, 2], "role": ["a", "a", "b"], "price": [1, 1, 4]})
+    ratings = World().draw(60, 3, 0).read(options={"roles": roles})
+    alone, both = (tb.evaluate(ratings, rules, repeats=2) for rules in ("hct", ["hct", "majority"]))
+    spend = 1000 * both.cv_spend.sel(rule="majority").item()
+    assert counts(alone, ["majority"])["spend"].item() == pytest.approx(spend)

@@ -63,9 +63,10 @@ def from_table(
         results = {EVERY_CASE: advised(studies[EVERY_CASE])}
         ds = results[EVERY_CASE].ds
     else:
-        studies, unprepared = groups.attempt(groups.split(ratings, by, settings), prepared)
+        tables = groups.split(ratings, by, settings)
+        studies, unprepared = groups.attempt(tables, lambda _, table: prepared(table))
         shared = now or _baseline(studies)
-        results, unadvised = groups.attempt(studies, advised)
+        results, unadvised = groups.attempt(studies, lambda _, study: advised(study))
         ds = _joined(results, [*unprepared, *unadvised]).assign_attrs(by=by)
     procedures = {name: each.procedure for name, each in results.items()}
     policy = Policy.of(next(iter(studies.values())).ratings, procedures, by)
@@ -83,7 +84,6 @@ def _rules_for(design: Design, choices: Choices, settings: Settings) -> list[Rul
         triage=bool(set(ratings.machines) - ratings.verdicts or ratings.machine_probabilities),
         assisted=ratings.assisted is not None,
     )
-
     return [rule for rule in rules if _can_be_seen(rule, design)]
 
 

@@ -33,7 +33,7 @@ from tiebreak.tables.study.objectives import Objective
 from tiebreak.tables.study.searching.search import Result
 from tiebreak.tables.study.study import Study
 
-_SAME = 1e-9
+_SAME = 1e-9  # in merit: a switch must save more
 _ALONE = Rule.parse("machine")
 
 
@@ -241,6 +241,6 @@ class _Adviser:
                 np.where(cases.unverified, 0, avoided),
                 doubt + cases.unverified * at_stake,
             )
-        if not np.any(doubt > 1e-11 * unit):
+        if not np.any(doubt > TIE * unit):
             return mean(avoided)
         return Bounds(mean(avoided - doubt), mean(avoided + doubt))

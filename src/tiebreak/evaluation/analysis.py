@@ -117,13 +117,10 @@ def evaluate(
             raise InputError(f"{option('by')} splits one table. Several tables are already groups.")
         for table in ratings.values():
             settings.check_table(table)
-        found, skipped = attempt(
-            {name: name for name in ratings}, lambda name: evaluation(compared(name, ratings[name]))
-        )
+        found, skipped = attempt(ratings, lambda name, table: evaluation(compared(name, table)))
         ds = combine(found, skipped)
     elif by := by or (None if promised is None else promised.by):
-        groups = split(ratings, by, settings)
-        each, skipped = attempt({n: n for n in groups}, lambda name: compared(name, groups[name]))
+        each, skipped = attempt(split(ratings, by, settings), compared)
         common = shared_baseline(list(each.values()))
         # Each is dropped once it is done, since its cross-validation is large.
         found = {name: evaluation(each.pop(name).against(common)) for name in list(each)}

@@ -21,7 +21,7 @@ from tiebreak.tables.study.objectives import (
     objective_name,
 )
 from tiebreak.tables.study.phrases import with_code
-from tiebreak.tables.study.preparing.admission import Request
+from tiebreak.tables.study.preparing.admission import FEW_HUMANS, Request
 from tiebreak.tables.study.preparing.preparation import prepare
 from tiebreak.tables.study.searching.search import Result
 from tiebreak.tables.study.searching.training import Training
@@ -52,7 +52,9 @@ class Comparison:
             design = only_its_raters(design, procedure)
             required.insert(0, Rule.parse(procedure.rule))
         if named:
-            request = Request(required, welcome=[rule for rule in usual if rule.humans <= 3])
+            request = Request(
+                required, welcome=[rule for rule in usual if rule.humans <= FEW_HUMANS]
+            )
         else:
             request = Request(required, wanted=usual)
         study = prepare(design, request, settings, scorer)
@@ -70,9 +72,7 @@ class Comparison:
         for rule in [prescribed] if named else [prescribed, run, question.baseline]:
             if rule is not None and find(listed, rule) is None:
                 listed.append(study.bind(rule))
-        if {"low", "high"} & set(settings.cuts) and not any(
-            each[0].rule.has_triage for each in study.candidates.values()
-        ):
+        if settings.band and not any(each[0].rule.has_triage for each in study.candidates.values()):
             why = study.refused.get("triage/human", "is not one that this table can show.")
             raise InputError(f"a band is for triage, and the rule 'triage/human' {why}")
         return cls(study, question, listed, aim, prescribed)
@@ -100,7 +100,7 @@ class Comparison:
         """
         if not rule.humans and self.aim in ("cost", "keep_detection"):
             return "accuracy"
-        band_is_open = rule.has_triage and not {"low", "high"} <= set(self.study.settings.cuts)
+        band_is_open = rule.has_triage and len(self.study.settings.band) < 2
         if self.aim == "cost" and (band_is_open or not rule.has_machine):
             return "accuracy"
         return self.aim
@@ -164,7 +164,7 @@ class Comparison:
             return self.result(
                 min(hybrids, key=lambda r: (r.written != tree.written, not r.humans))
             )
-        small = [rule for rule in self.rules if rule.humans <= 3] or self.rules
+        small = [rule for rule in self.rules if rule.humans <= FEW_HUMANS] or self.rules
         candidates = [self.study.candidates_of(rule)[0] for rule in small]
         return self.study.search(candidates, self.objective(small[0]))
 

@@ -5,7 +5,12 @@ import xarray as xr
 
 from tiebreak.tables.study.phrases import Interval
 
-_CHANGED = {"cv_accuracy": "accuracy", "cv_tpr": "sensitivity", "cv_cost": "cost"}
+_CHANGED = {
+    "cv_accuracy": "accuracy",
+    "cv_tpr": "sensitivity",
+    "cv_cost": "cost",
+    "cv_spend": "spend",
+}
 
 
 def counts(ds: xr.Dataset, rules: list[str]) -> pd.DataFrame:
@@ -27,6 +32,8 @@ def changes(ds: xr.Dataset) -> dict[str, Interval]:
     if "prevalence" in ds:
         share = ds["prevalence"].item()
         weights |= {"missed": ("sensitivity", -share), "false alarms": ("specificity", share - 1)}
+    if "spend" in ds["measure"]:
+        weights["spend"] = "spend", 1.0
     found = {}
     for name, (measure, weight) in weights.items():
         value, *ends = (1000 * weight * each for each in _change(ds, measure))
@@ -41,10 +48,12 @@ def _change(ds: xr.Dataset, measure: str) -> Interval:
 
 def _rates(ds: xr.Dataset) -> pd.DataFrame:
     """A baseline that the result does not list is known by its difference from the subject."""
-    rates = ds[[name for name in (*_CHANGED, "cv_spend") if name in ds]].to_dataframe()
+    rates = ds[[name for name in _CHANGED if name in ds]].to_dataframe()
     subject, baseline = ds["subject"].item(), ds["baseline"].item()
     if baseline not in rates.index:
         for name in _CHANGED.keys() & set(rates.columns):
             ours = ds[name].sel(rule=subject).item()
-            rates.loc[baseline, name] = ours - _change(ds, _CHANGED[name]).value
+            # Without prices of their own, raters cost what their looks do.
+            measure = _CHANGED[name] if _CHANGED[name] in ds["measure"] else "cost"
+            rates.loc[baseline, name] = ours - _change(ds, measure).value
     return rates

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tiebreak.output.findings import Severity, finding
-from tiebreak.tables.study.phrases import USELESS_MACHINE, Interval, as_subject, capital
+from tiebreak.tables.study.phrases import Interval, as_subject, capital
 
 Pair = tuple[float, float]
 """The headline's rule, and the baseline."""
@@ -24,7 +24,9 @@ _BENEFITS = {
 
 @finding(Severity.WARNING)
 def machine_adds_nothing() -> str:
-    return USELESS_MACHINE
+    return (
+        "The machine adds nothing that this table can show: its scores do not clearly beat chance."
+    )
 
 
 @finding(Severity.WARNING)

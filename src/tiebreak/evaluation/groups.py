@@ -8,7 +8,7 @@ import xarray as xr
 
 from tiebreak.output.findings import Finding, encode
 from tiebreak.rules import Rule, find
-from tiebreak.tables.study.groups import compare, join
+from tiebreak.tables.study.groups import compare, join, reasons
 
 if TYPE_CHECKING:
     from tiebreak.evaluation.results import Evaluation
@@ -40,9 +40,8 @@ def combine(found: Mapping[str, "Evaluation"], skipped: Sequence[Finding]) -> xr
     if sum(ds.sizes.get("label", 0) ** 2 for ds in results.values()) > CONFUSION_CELLS:
         results = {name: ds.drop_dims("decision", errors="ignore") for name, ds in results.items()}
     variables, findings = compare({name: each.rates for name, each in found.items()})
-    reasons = ["{group}: {reason}".format_map(each.numbers) for each in skipped]
     ds = join(results).assign(variables)
-    return ds.assign_attrs(findings=encode([*skipped, *findings]), skipped="\n".join(reasons))
+    return ds.assign_attrs(findings=encode([*skipped, *findings]), skipped=reasons(skipped))
 
 
 def _on_shared_thresholds(results: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:

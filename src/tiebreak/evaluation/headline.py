@@ -162,7 +162,7 @@ def _without_machine(comparison: Comparison, contrasts: Contrasts, useless: bool
 
 def _simpler_rules(comparison: Comparison, contrasts: Contrasts) -> list[Finding]:
     found = []
-    for part in {"machine", "assisted"} & set(contrasts.rivals):
+    for part in sorted({"machine", "assisted"} & set(contrasts.rivals)):
         rule = comparison.rule_of(contrasts.rivals[part])
         value, low, high = contrasts.change(part, "accuracy").within(1)
         if high < 0 and rule.written != comparison.baseline.rule.written:

@@ -23,7 +23,7 @@ _ANY_AUC = 0.75  # the cuts are placed by the table's own shares, so any would g
 class _Agents(NamedTuple):
     """Those of one kind on each case: how many there are, and how many of them are right."""
 
-    count: Ints
+    size: Ints
     right: Ints
 
 
@@ -41,17 +41,15 @@ def skills(
         kinds["m"] = _Agents(np.full(len(cases), len(verdicts)), right)
     # Cases that are alike in all of this count as one.
     group, example = distinct([cases.positive, *(each for kind in kinds.values() for each in kind)])
-    kinds = {
-        name: _Agents(count[example], right[example]) for name, (count, right) in kinds.items()
-    }
+    kinds = {name: _Agents(size[example], right[example]) for name, (size, right) in kinds.items()}
     positive, weight = cases.positive[example], np.bincount(group, cases.weight)
-    weights = weight * np.array([[positive | True] * 2, [~positive, positive]])
+    weights = weight * np.array([[np.ones_like(positive)] * 2, [~positive, positive]])
 
     humans = kinds["h"]
     found = {f"p_{name}": _accuracy(kind, weights) for name, kind in kinds.items()}
-    found["kappa_hh"] = _kappa(humans, humans, humans.count, weights)
+    found["kappa_hh"] = _kappa(humans, humans, humans.size, weights)
     for name in roles:
-        found[f"kappa_{name}"] = _kappa(humans, kinds[name], kinds[name].count, weights)
+        found[f"kappa_{name}"] = _kappa(humans, kinds[name], kinds[name].size, weights)
     if verdicts:
         found["kappa_hm"] = _kappa(humans, kinds["m"], 0, weights)
     if len(verdicts) > 1:
@@ -93,7 +91,7 @@ def following(cases: Cases, answers: Answers, says: Numbers) -> dict[str, float]
     disagreed = (answers.assisted != NONE) & (answers.label != advice)
     right = advice == answers.truth[answers.case]
     weights = _answer_weights(cases, answers) * disagreed * np.array([right, ~right])
-    took = np.nan_to_num(_mean(answers.assisted == advice, weights))
+    took = np.nan_to_num(_mean(np.asarray(answers.assisted == advice), weights))
     return {"follow_right": took[0], "follow_wrong": took[1]}
 
 
@@ -107,16 +105,16 @@ def _humans(cases: Cases, answers: Answers) -> _Agents:
 
 
 def _accuracy(agents: _Agents, weights: Floats) -> Floats:
-    return _mean(agents.right / agents.count.clip(1), weights * (agents.count > 0))
+    return _mean(agents.right / agents.size.clip(1), weights * (agents.size > 0))
 
 
 def _kappa(ones: _Agents, others: _Agents, in_both: Ints | int, weights: Floats) -> Floats:
     """On being right, between one of each who are not the same agent."""
-    pairs = ones.count * others.count - in_both
-    split = ones.right * (others.count - others.right) + others.right * (ones.count - ones.right)
+    pairs = ones.size * others.size - in_both
+    split = ones.right * (others.size - others.right) + others.right * (ones.size - ones.right)
     weights = weights * (pairs > 0)
     accuracies = _accuracy(ones, weights), _accuracy(others, weights)
-    return np.round(cohen_kappa(*accuracies, _mean(split / pairs.clip(1), weights)), 9)
+    return np.asarray(cohen_kappa(*accuracies, _mean(split / pairs.clip(1), weights))).round(9)
 
 
 def _mean(values: Floats | Bools, weights: Floats) -> Floats:

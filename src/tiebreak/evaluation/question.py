@@ -28,19 +28,18 @@ class Question(NamedTuple):
 
     def check_band(self, settings: Settings) -> None:
         rules = [*self.named, *filter(None, [self.baseline])]
-        for end in {"low", "high"} & set(settings.cuts):
-            if self.named and not any(rule.has_triage for rule in rules):
-                raise InputError(
-                    f"{option(end)} fixes the band of a triage rule, and none is among "
-                    f"{option('rules')}. Add one, such as 'triage/hct'."
-                )
+        if settings.band and self.named and not any(rule.has_triage for rule in rules):
+            raise InputError(
+                f"{option(settings.band[0])} fixes the band of a triage rule, and none is among "
+                f"{option('rules')}. Add one, such as 'triage/hct'."
+            )
 
     def usual_rules(self, design: Design, settings: Settings) -> list[Rule]:
         """Those that are listed by default, as far as the table supports them."""
         rules = list(NAMED_RULES.values())
         if (role := design.arbiter_role) is not None:
             rules.insert(0, with_arbiter(role))
-        if {"low", "high"} & set(settings.cuts):
+        if settings.band:
             rules += [Rule.parse("triage/hct"), Rule.parse("triage/human")]
         largest = np.inf if len(design.ratings.classes) == 2 else _LARGEST_WITH_MORE_CLASSES
         return rules + [rule for rule in LARGER_MAJORITIES if rule.humans <= largest]

@@ -51,7 +51,8 @@ def evaluation(comparison: Comparison) -> Evaluation:
         variables = study.facts() | _by_rule(comparison) | _machines(comparison)
         variables |= _headline(comparison, contrasts) | (who.variables(study) if who else {})
         variables |= rater_variables(study, shared, comparison.anchor_machine, kappa_hh.result())
-    on_decisions = {n: variables[n][1][:, 0] for n in ("kappa_hh", "kappa_hm") if n in variables}
+    kappas = variables.keys() & {"kappa_hh", "kappa_hm"}
+    on_decisions = {name: variables[name][1][:, 0] for name in kappas}
     variables |= model_fits(comparison, on_decisions)
 
     rates = delivered_by(subject.cross_validated, study.cases)

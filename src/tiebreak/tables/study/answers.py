@@ -17,6 +17,7 @@ from tiebreak.tables.study.keys import Numbers, count_cells
 NONE = -1
 """In place of a label: no answer, no truth or no verdict."""
 TIE = ROUNDING
+"""Merits and chances that are closer than this are equal."""
 
 
 class Shortlist(NamedTuple):
@@ -130,7 +131,8 @@ class Answers:
         """By rater, or None where every look costs `look_cost`."""
         if self.raters.empty:
             return None
-        prices = self.raters["price"].fillna(self.look_cost).to_numpy(float)
+        own = self.raters["price"].to_numpy(float)
+        prices = np.where(np.isnan(own), self.look_cost, own)
         return None if (prices == self.look_cost).all() else prices
 
     @cached_property

@@ -11,6 +11,7 @@ from tiebreak.tables.study.answers import Answers
 
 LOW, THRESHOLD, HIGH = "low", "threshold", "high"
 AS_GIVEN = 0.5
+"""The threshold that leaves verdicts of 0 and 1 as they are."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,11 @@ class Candidate:
     @property
     def bands(self) -> int:
         return len(self.cuts) + 1
+
+    @property
+    def variants(self) -> int:
+        """What its machines could say of a case: a band, and each open partner's verdict."""
+        return self.bands << len(self.open_partners)
 
     @cached_property
     def voters(self) -> dict[Agent, int]:

@@ -37,10 +37,11 @@ Level = Estimated | AsRecorded
 
 def measures(cases: Cases) -> dict[str, float]:
     """What is compared, and the most that it can differ by, where an interval is cut."""
-    priced = cases.answers.prices is not None
-    return dict.fromkeys(cases.samples, 1.0) | dict.fromkeys(
-        ["cost", "spend"][: 1 + priced], np.inf
-    )
+    return dict.fromkeys(cases.samples, 1.0) | dict.fromkeys(_efforts(cases), np.inf)
+
+
+def _efforts(cases: Cases) -> list[str]:
+    return ["cost"] if cases.answers.prices is None else ["cost", "spend"]
 
 
 def contrast(ours: Result, theirs: Result, cases: Cases) -> list[list[Estimated]]:
@@ -57,7 +58,7 @@ def differences(
     """For each of `measures`."""
     gains, doubt = ours.right - theirs.right, missing(ours, theirs)
     found = [bounded(gains, doubt, cases, each, cautious) for each in cases.samples.values()]
-    for effort in list(measures(cases))[len(found) :]:
+    for effort in _efforts(cases):
         found.append(cases.sample.mean(getattr(ours, effort) - getattr(theirs, effort), cautious))
     return found
 

@@ -1,6 +1,6 @@
 """Several groups of cases, or several tables, as one result with a `group` dimension."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +20,8 @@ from tiebreak.tables.study.decisions import Decisions
 from tiebreak.tables.study.settings import Group, Settings
 
 MAX_GROUPS = 100
+_BY_LUCK = 0.05  # how often groups that are alike may be said to differ
+_REASONS_SHOWN = 5
 _RATES = {
     "accuracy": "accuracy",
     "tpr": "share of positive cases found",
@@ -71,19 +73,23 @@ def cases_by(ratings: Ratings, by: str) -> dict[str, Bools]:
 
 
 def attempt(
-    groups: Mapping[str, Given], make: Callable[[Given], Made]
+    groups: Mapping[str, Given], make: Callable[[str, Given], Made]
 ) -> tuple[dict[str, Made], list[Finding]]:
     """What can be made of each group, and why nothing can of the others."""
     made, skipped = {}, []
     for name, group in groups.items():
         try:
-            made[str(name)] = make(group)
+            made[str(name)] = make(str(name), group)
         except InputError as error:
             skipped.append(group_skipped(str(name), str(error)))
     if not made:
-        reasons = ["{group}: {reason}".format_map(each.numbers) for each in skipped[:5]]
-        raise InputError("\n".join(["no group can be evaluated.", *reasons]))
+        raise InputError("no group can be evaluated.\n" + reasons(skipped[:_REASONS_SHOWN]))
     return made, skipped
+
+
+def reasons(skipped: Iterable[Finding]) -> str:
+    """A line for each group."""
+    return "\n".join("{group}: {reason}".format_map(each.numbers) for each in skipped)
 
 
 def join(results: Mapping[str, xr.Dataset]) -> xr.Dataset:
@@ -140,12 +146,7 @@ def compare(rates: Mapping[str, Mapping[str, Level]]) -> tuple[dict[str, Any], l
     groups = list(rates)
     names = [name for name in _RATES if all(name in each for each in rates.values())]
     listed = [[each[name] for name in names] for each in rates.values()]
-    worst, best = (
-        Estimate(
-            *np.moveaxis(np.array([[getattr(e, end, e) for e in row] for row in listed]), 2, 0)
-        )
-        for end in ("worst", "best")
-    )
+    worst, best = _side(listed, "worst"), _side(listed, "best")
     least, most = _minus(worst, best), _minus(best, worst)
     own = np.eye(len(groups), dtype=bool)[..., None]
     low, high = (np.where(own, 0, end).clip(-1, 1) for end in (least.interval[0], most.interval[1]))
@@ -162,7 +163,7 @@ def compare(rates: Mapping[str, Mapping[str, Level]]) -> tuple[dict[str, Any], l
     if len(groups) < 2:
         return variables, []
     tests = len(groups) * (len(groups) - 1) * len(names)
-    margin = least.mean - least.error * stdtrit(least.freedom, 1 - 0.05 / tests)
+    margin = least.mean - least.error * stdtrit(least.freedom, 1 - _BY_LUCK / tests)
     findings = []
     for k, name in enumerate(names):
         i, j = np.unravel_index(margin[..., k].argmax(), margin.shape[:2])
@@ -170,6 +171,12 @@ def compare(rates: Mapping[str, Mapping[str, Level]]) -> tuple[dict[str, Any], l
             pair = (groups[i], groups[j]), (values[i, k], values[j, k])
             findings.append(groups_differ(name, *pair, low[i, j, k], high[i, j, k]))
     return variables, findings or [groups_alike(float(high.max()))]
+
+
+def _side(levels: list[list[Level]], side: str) -> Estimate:
+    """Their "worst" or "best" estimates as arrays. One without bounds is both."""
+    numbers = np.array([[getattr(each, side, each) for each in row] for row in levels])
+    return Estimate(*np.moveaxis(numbers, -1, 0))
 
 
 def _minus(ours: Estimate, theirs: Estimate) -> Estimate:

@@ -71,6 +71,11 @@ class Settings:
         given = {"threshold": self.threshold, "low": self.low, "high": self.high}
         return {name: value for name, value in given.items() if value is not None}
 
+    @property
+    def band(self) -> list[str]:
+        """The names of the band's ends that are fixed."""
+        return [name for name in ("low", "high") if name in self.cuts]
+
     def design_of(self, table: Table, grouped: bool = False) -> Design:
         if isinstance(table, Group):
             return table.whole.subset(table.cases)

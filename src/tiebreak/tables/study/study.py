@@ -26,6 +26,7 @@ from tiebreak.tables.study.settings import Settings
 from tiebreak.tables.study.walking.top import Scorer, shortlist
 
 NAMED_RULES = {name: Rule.parse(name) for name in NAMED}
+_BY_LUCK = 0.01  # how often machines that only guess may be said to beat chance
 CASE_REPEATS = 1_500_000  # more cases need fewer repeats to settle
 _RANKED_ANSWERS, _MOST_RANKINGS = 3_000_000, 100  # with `top`, each training set ranks the raters
 
@@ -75,7 +76,7 @@ class Study:
         return bool(self.candidates_of(rule))
 
     def candidates_of(self, rule: RuleLike) -> list[Candidate]:
-        """None, if the table does not support the rule."""
+        """Empty, if the table does not support the rule."""
         if (written := Rule.parse(rule).written) in self.candidates:
             return self.candidates[written]
         everyone = list(self.candidates.values())
@@ -177,7 +178,7 @@ class Study:
     def informs(self, result: Result) -> bool:
         """Whether one of the winner's machines credibly beats chance, allowing for the choice."""
         skills = [self.skills[column] for column in result.winner.columns]
-        return any(z > -ndtri(0.01 / len(self.skills)) for z in skills)
+        return any(z > -ndtri(_BY_LUCK / len(self.skills)) for z in skills)
 
     def facts(self) -> dict[str, Any]:
         """The variables that say what was analysed."""

@@ -19,7 +19,8 @@ from tiebreak.tables.study.walking.top import standing_in
 
 SMALL = 0.1
 """The share of the cases that rules may cost, without being asked for by name."""
-_FEW_HUMANS = 3
+FEW_HUMANS = 3
+"""A rule with no more is small: a team could really use it."""
 
 
 class Request(NamedTuple):
@@ -110,7 +111,7 @@ class Admission:
             return
         if (chosen := int(answers.shortlist.chosen.sum())) < rule.humans:
             raise Unsupported(f"needs {rule.humans} raters, and {option('top')} keeps {chosen}.")
-        if most < 1 and rule.humans > _FEW_HUMANS:
+        if most < 1 and rule.humans > FEW_HUMANS:
             short = np.unique(answers.case[standing_in(answers, rule)])
             if len(short) > SMALL * answers.n_cases:
                 raise Unsupported(f"needs more of the best raters than {len(short):,} cases have.")

@@ -14,7 +14,7 @@ from tiebreak.tables.design.selection import picked_by_machine
 from tiebreak.tables.study.answers import NONE, Answers
 from tiebreak.tables.study.cases import Cases
 from tiebreak.tables.study.keys import renumber
-from tiebreak.tables.study.preparing.admission import Admission, Request
+from tiebreak.tables.study.preparing.admission import FEW_HUMANS, Admission, Request
 from tiebreak.tables.study.preparing.consensus import against_consensus
 from tiebreak.tables.study.preparing.staffing import Staffing
 from tiebreak.tables.study.settings import Settings, Table
@@ -123,11 +123,11 @@ def _usable_cases(
         cases = cases.take(known & rated)
     if not np.ptp(cases.truth):
         label = design.ratings.classes[cases.truth[0]]
+        which = "usable case" if design.audit.stratum is None else "case with a truth"
+        named, other = (label, "the other") if cases.classes == 2 else (repr(label), "another")
         raise InputError(
-            f"every {'usable case' if design.audit.stratum is None else 'case with a truth'} is "
-            f"{label if cases.classes == 2 else repr(label)}, so a rule that "
-            f"always says so cannot be beaten. Add cases of {'an' if cases.classes > 2 else 'the '}"
-            "other class."
+            f"every {which} is {named}, so a rule that always says so cannot be beaten. Add cases "
+            f"of {other} class."
         )
     return cases, left_out
 
@@ -169,7 +169,7 @@ def _about_top(cases: Cases, rules: list[Rule]) -> list[Finding]:
         return []
     raters = len(np.unique(answers.rater[answers.label != NONE]))
     findings = [best_raters_only(int(answers.shortlist.chosen.sum()), raters)]
-    largest = max(rules, key=lambda rule: rule.humans if rule.humans <= 3 else 0)
+    largest = max(rules, key=lambda rule: rule.humans if rule.humans <= FEW_HUMANS else 0)
     if short := np.isin(cases.index, answers.case[standing_in(answers, largest)]).sum():
         findings.append(raters_stand_in(int(short), largest.humans))
     return findings

@@ -16,6 +16,8 @@ from tiebreak.tables.study.objectives import Objective
 from tiebreak.tables.study.searching.folds import FOLDS, Folds, held_out, held_out_by
 from tiebreak.tables.study.searching.training import Training
 
+_CHOICES_AT_ONCE = 1_000_000  # candidates times training sets, each of which holds a few numbers
+
 
 class Result(NamedTuple):
     """What a search found on all the cases, and how the same search does on cases it never saw."""
@@ -65,7 +67,12 @@ class Search:
     def _with_everyone(
         self, cases: Cases, candidates: Sequence[Candidate], objective: Objective
     ) -> tuple[Ints, Decisions]:
-        chosen, cuts = Training(cases, self._held).choose(candidates, objective)
+        step = max(_CHOICES_AT_ONCE // len(candidates), 1)
+        found = [
+            Training(cases, self._held[start : start + step]).choose(candidates, objective)
+            for start in range(0, len(self._held), step)
+        ]
+        chosen, cuts = (np.concatenate(each, axis=-1) for each in zip(*found, strict=True))
         judge, winners = held_out_by(self.folds), np.unique(chosen)
         if len(winners) == 1:
             return chosen, apply(candidates[winners[0]], cases, cuts.take(judge, axis=1))

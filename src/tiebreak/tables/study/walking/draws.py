@@ -65,8 +65,9 @@ class Draws:
             named = drawn.named
             if not self._alone[bench]:  # else it is now empty, and more paths merge if we forget
                 named = (*named[:label], _one_more(before, bench), *named[label + 1 :])
-            priced = counts.price is not None and label < len(counts.price)
-            step = _Paid(self, chance, counts.price[label, bench]) if priced else chance  # type: ignore[index]
+            step: Any = chance
+            if counts.price is not None and label < len(counts.price):
+                step = _Paid(self, chance, counts.price[label, bench])
             yield label, step, Drawn(taken, named, drawn.others)
 
     def _others(

@@ -27,7 +27,7 @@ from tiebreak.tables.study.walking.top import shortlisted
 
 MAX_PATHS = 10_000
 """Of a walk with more classes, at one time. Eleven humans need 3,000 at most."""
-_VALUES_AT_ONCE = 10_000_000
+_VALUES_AT_ONCE, _FEWEST_AT_ONCE = 10_000_000, 100  # numbers, and patterns, of one walk
 
 
 class Measures(NamedTuple):
@@ -125,20 +125,11 @@ def _walked(candidate: Candidate, answers: Answers) -> Outcomes:
         answers.cache[key] = kind.of(benches, [verdicts_of(answers, *g) for g in given.values()])
     patterns: Patterns = answers.cache[key]
 
-    step = max(_VALUES_AT_ONCE // _width(candidate, len(places), patterns), 100)
-    parts = []
-    for start in range(0, len(patterns), step):
-        counts = patterns.counts(slice(start, start + step))
-        sizes = counts.named.sum(axis=0) + counts.others.sum(axis=0)
-        said = _said(candidate, list(given), counts)
-        draws = Draws(counts, Seating(benches, places, sizes), said)
-        outcome = walk(candidate.rule, draws, draws.start, 1.0)
-        chances = [outcome.decisions.get(label, 0) for label in (0, 1)]
-        found = [*chances, sum(outcome.decisions.values()), outcome.cost, draws.spend]
-        variants = candidate.bands << len(candidate.open_partners)
-        parts.append(np.empty((len(found), variants, sizes.shape[1])))
-        for part, values in zip(parts[-1], found, strict=True):
-            part[:] = values
+    step = max(_VALUES_AT_ONCE // _width(candidate, len(places), patterns), _FEWEST_AT_ONCE)
+    parts = [
+        _walk(candidate, benches, list(given), patterns.counts(slice(start, start + step)))
+        for start in range(0, len(patterns), step)
+    ]
     own, positive, settled, cost, spend = np.concatenate(parts, axis=-1)
     unsettled = np.where(settled > 1 - TIE, 0, 1 - settled)
 
@@ -157,11 +148,28 @@ def _walked(candidate: Candidate, answers: Answers) -> Outcomes:
     return Outcomes(patterns.of_case, Measures(right, cost, spend, 1 - right, unsettled), decided)
 
 
+def _walk(candidate: Candidate, benches: Benches, given: list[Agent], counts: Counts) -> Floats:
+    """The chances of the labels 0 and 1 and of any, the looks and their price.
+
+    Each is as [variant, pattern].
+    """
+    places = [agent for agent in candidate.rule.agents if agent.is_human]
+    sizes = counts.named.sum(axis=0) + counts.others.sum(axis=0)
+    draws = Draws(counts, Seating(benches, places, sizes), _said(candidate, given, counts))
+    outcome = walk(candidate.rule, draws, draws.start, 1.0)
+    decided = outcome.decisions
+    found = decided.get(0, 0), decided.get(1, 0), sum(decided.values()), outcome.cost, draws.spend
+    results = np.empty((len(found), candidate.variants, sizes.shape[1]))
+    for row, values in zip(results, found, strict=True):
+        row[:] = values
+    return results
+
+
 def _width(candidate: Candidate, humans: int, patterns: Patterns) -> int:
     """About how many numbers a walk holds for each pattern."""
     labels = patterns.most_labels
     if isinstance(patterns, TwoClassPatterns):
-        return (humans + 1) ** 2 * candidate.bands << len(candidate.open_partners)
+        return (humans + 1) ** 2 * candidate.variants
     paths = sum(comb(max(humans - 2, 0), others) * (others + 2) for others in range(labels))
     if paths > MAX_PATHS:
         raise InputError(
@@ -173,7 +181,7 @@ def _width(candidate: Candidate, humans: int, patterns: Patterns) -> int:
 
 def _said(candidate: Candidate, given: list[Agent], counts: Counts) -> Said:
     """What each agent says who is not drawn, as [variant, pattern]."""
-    variant = np.arange(candidate.bands << len(candidate.open_partners))[:, None]
+    variant = np.arange(candidate.variants)[:, None]
     partners, band = np.divmod(variant, candidate.bands)
     above = {cut: band > i for i, cut in enumerate(candidate.cuts)}
     labels: dict[Agent, Any] = dict(zip(given, counts.given, strict=True))

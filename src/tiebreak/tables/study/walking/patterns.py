@@ -7,11 +7,12 @@ seen from one of its labels, and the walk gives the chance that this label is de
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tiebreak.arrays import Floats, Ints
+from tiebreak.arrays import Bools, Floats, Ints
 from tiebreak.tables.study.answers import NONE
 from tiebreak.tables.study.keys import Numbers, count_cells, distinct, renumber
 from tiebreak.tables.study.walking.seating import Benches
@@ -41,17 +42,15 @@ class TwoClassPatterns:
     @classmethod
     def of(cls, benches: Benches, given: Sequence[Numbers]) -> "TwoClassPatterns":
         answers = benches.answers
-        counts: Ints | Floats | None
-        if benches.is_one_pool and answers.prices is None:
-            counts, paid = answers.tally[:, None], None
-        else:
-            counts, paid = (
-                None if sums is None else sums.reshape(-1, 3, benches.count).transpose(1, 2, 0)[1:]
-                for sums in _sums(
-                    benches, 3 * answers.case + benches.label + 1, 3 * answers.n_cases
-                )
-            )
-        assert counts is not None
+        counts, paid = answers.tally[:, None], None
+        if not benches.is_one_pool or answers.prices is not None:
+
+            def by_label(sums: NDArray[Any]) -> NDArray[Any]:
+                """As [label, bench, case], without the abstentions."""
+                return sums.reshape(-1, 3, benches.count).transpose(1, 2, 0)[1:]
+
+            counts, paid = _sums(benches, 3 * answers.case + benches.label + 1, 3 * answers.n_cases)
+            counts, paid = by_label(counts), None if paid is None else by_label(paid)
         traits = [*counts.reshape(-1, answers.n_cases), *(labels + 1 for labels in given)]
         traits += [] if paid is None else [*paid.reshape(-1, answers.n_cases)]
         of_case, example = distinct([*traits, answers.truth == 1])
@@ -124,7 +123,7 @@ class LabelPatterns:
         cells = self._first_cell[case] + np.arange(self.most_labels)[:, None]
         is_other = (cells < self._first_cell[case + 1]) & (cells[:, None] != mentioned).all(axis=1)
 
-        def counted(chosen: Ints, wanted: np.ndarray) -> Floats:
+        def counted(chosen: Ints, wanted: Bools) -> Floats:
             counts = self._counts.take(chosen, axis=0, mode="clip") * wanted[..., None]
             return np.ascontiguousarray(counts.transpose(0, 2, 1), float)
 
