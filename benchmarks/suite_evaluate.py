@@ -10,7 +10,6 @@ from harness import Benchmark, Job
 
 import tiebreak as tb
 
-COMPAS = Path(__file__).parents[2] / "shared" / "data" / "compas"
 TIEBREAK = [sys.executable, "-m", "tiebreak"]
 
 # Cases, raters and raters a case.
@@ -18,17 +17,14 @@ SHAPES = {
     "small": (100, 10, 3),
     "usual": (1000, 400, 20),
     "10x": (10_000, 400, 20),
-    "dense": (10_000, 1000, 1000),
+    "dense": (1000, 1000, 1000),
     "million": (100_000, 1000, 10),
     "groups": (40_000, 50, 5),
     "large": (1_000_000, 1000, 10),
-    "large crowd": (1_000_000, 50_000, 10),
 }
 
 
 def write_tables(folder: Path, shape: str, classes: int = 2) -> tuple[Path, Path]:
-    if shape == "compas":
-        return COMPAS / "ratings.csv", COMPAS / "cases.csv"
     cases, raters, each = SHAPES[shape]
     rng = np.random.default_rng(0)
     truth, case = rng.integers(0, classes, cases), np.arange(cases).repeat(each)
@@ -54,7 +50,7 @@ def write_tables(folder: Path, shape: str, classes: int = 2) -> tuple[Path, Path
 
 def command(name: str, shape: str, folder: Path, report: bool = False) -> Job:
     ratings, cases = map(str, write_tables(folder, shape))
-    modules = "pandas" if shape.startswith("large") else "pandas, xarray"
+    modules = "pandas" if shape == "large" else "pandas, xarray"
     reading = f"import sys, {modules}; [pandas.read_csv(path) for path in sys.argv[1:]]"
     output = ["-o", str(folder / "out")] if report else []
     rival = {f"import {modules}, read_csv": [sys.executable, "-c", reading, ratings, cases]}
@@ -81,38 +77,29 @@ def by_group(folder: Path) -> Job:
     return Job([*TIEBREAK, "evaluate", ratings, "--cases", cases, *options])
 
 
-def best_quarter(folder: Path) -> Job:
-    return Job(partial(tb.evaluate, tb.read_ratings(*write_tables(folder, "usual")), top=0.25))
-
-
-def typed(humans: int, _: Path) -> Job:
+def typed(humans: int, classes: int, _: Path) -> Job:
     kappas = {"kappa_hh": 0.5, "kappa_hm": 0.5, "kappa_basis": "decision"}
-    return Job(partial(tb.advise, p_h=0.8, p_m=0.85, max_humans=humans, **kappas))
+    return Job(partial(tb.advise, p_h=0.8, p_m=0.85, max_humans=humans, classes=classes, **kappas))
 
 
 def size(shape: str) -> str:
-    if shape == "compas":
-        return "compas, 1,000 repeats"
     cases, raters, each = SHAPES[shape]
     return f"{cases * each:,} ratings of {cases:,} cases by {raters:,} raters"
 
 
 def benchmarks():
-    public = ["compas"] if COMPAS.is_dir() else []
-    for shape in [*public, "usual", "large", "large crowd"]:
-        yield Benchmark("tiebreak evaluate", size(shape), partial(command, "evaluate", shape))
+    for name in ["evaluate", "advise"]:
+        for shape in ["usual", "large"]:
+            yield Benchmark(f"tiebreak {name}", size(shape), partial(command, name, shape))
+        with_files = partial(command, name, "usual", report=True)
+        yield Benchmark(f"tiebreak {name} -o", size("usual"), with_files)
+        for shape in ["small", "usual", "10x"]:
+            yield Benchmark(name, size(shape), partial(function, name, shape))
+    yield Benchmark("evaluate", size("dense"), partial(function, "evaluate", "dense"))
     for classes in (10, 1000):
         sized = f"{size('million')}, {classes:,} classes"
         yield Benchmark("tiebreak evaluate", sized, partial(with_classes, classes))
     yield Benchmark("tiebreak evaluate --by", "100 groups of 400 cases, 100 repeats", by_group)
-    yield Benchmark("evaluate, top=0.25", size("usual"), best_quarter)
-    for shape in ["usual", "large"]:
-        yield Benchmark("tiebreak advise", size(shape), partial(command, "advise", shape))
-    for name in ["evaluate", "advise"]:
-        yield Benchmark(
-            f"tiebreak {name} -o", size("usual"), partial(command, name, "usual", report=True)
-        )
-        for shape in ["small", "usual", "10x", "dense"]:
-            yield Benchmark(name, size(shape), partial(function, name, shape))
-    for humans in (5, 15):
-        yield Benchmark("advise", f"typed values, up to {humans} humans", partial(typed, humans))
+    for humans, classes in (5, 2), (15, 2), (5, 10):
+        sized = f"typed values, up to {humans} humans, {classes} classes"
+        yield Benchmark("advise", sized, partial(typed, humans, classes))
