@@ -78,7 +78,7 @@ def by_group(folder: Path) -> Job:
 
 
 def typed(humans: int, classes: int, _: Path) -> Job:
-    kappas = {"kappa_hh": 0.5, "kappa_hm": 0.5, "kappa_basis": "decision"}
+    kappas = {"kappa_hh": 0.2, "kappa_hm": 0.15, "kappa_basis": "correctness"}
     return Job(partial(tb.advise, p_h=0.8, p_m=0.85, max_humans=humans, classes=classes, **kappas))
 
 

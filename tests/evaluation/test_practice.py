@@ -189,7 +189,7 @@ def test_a_log_with_waiting_cases_gives_bounds(tmp_path):
 
 
 def test_an_unlisted_baseline_has_its_spend():
-    roles = pd.DataFrame({"rater": [0, 1, 2], "role": ["young", "young", "old"], "price": [1, 1, 4]})
+    roles = pd.DataFrame({"rater": [0, 1, 2], "role": "reader", "price": [1, 1, 4]})
     ratings = World().draw(60, 3, 0).read(options={"roles": roles})
     alone, both = (tb.evaluate(ratings, rules, repeats=2) for rules in ("hct", ["hct", "majority"]))
     spend = 1000 * both.cv_spend.sel(rule="majority").item()

@@ -139,8 +139,9 @@ def _feasible_model(team: TypedTeam, named: str | None) -> str:
     if not lure.Lure.of({"classes": len(team.labels), **team.same_errors}).feasible:
         raise InputError(f"no agents give the same wrong answers so often. {lure.LIMITS}")
     used = team.agents()[0]
+    measured = f", and the prevalence at which they were measured ({option('kappa_prevalence')})"
     raise InputError(
         f"no agents have these accuracies with κ_HH = {used.kappa_hh:.3g} and κ_HM = "
         f"{used.kappa_hm:.3g} on being right. {MODELS[choices[-1]].LIMITS} Check the kappas' "
-        f"basis, and the prevalence at which they were measured ({option('kappa_prevalence')})."
+        f"basis{measured if len(team.labels) == 2 else ''}."
     )

@@ -12,7 +12,7 @@ from tiebreak.models.agents import Agents
 from tiebreak.models.kappas import on_being_right
 from tiebreak.output.findings import Finding, Severity, finding
 from tiebreak.tables.ratings import TWO_CLASSES, Ratings
-from tiebreak.tables.reading.classes import MAX_CLASSES
+from tiebreak.tables.reading.labels import MAX_CLASSES
 from tiebreak.tables.study.settings import RAREST
 
 Skill = tuple[float, float]

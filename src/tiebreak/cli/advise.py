@@ -23,7 +23,6 @@ def _number_or_path(
 
 
 @click.command()
-@reads_ratings(required=False, typed=("classes",))
 @output_options
 @click.option("--look-cost", default=1.0, show_default=True, help="The cost of one human look.")
 @click.option("--fp-cost", type=float, help="The cost of a false positive.  [default: 20 looks]")
@@ -71,6 +70,7 @@ def _number_or_path(
     type=click.Choice(["shared-difficulty", "opinion-leader"]),
     help="How errors go together.  [default: shared-difficulty, where it allows the kappas]",
 )
+@reads_ratings(required=False, typed=("classes",))
 def advise(ratings: "Ratings | None", output: Path | None, as_json: bool, **options: Any) -> None:
     """Find the rule with the lowest expected cost per case.
 

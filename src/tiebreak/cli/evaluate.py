@@ -27,7 +27,6 @@ def _from_policy(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 @click.command()
-@reads_ratings(defaults=_from_policy)
 @output_options
 @click.option(
     "--rule",
@@ -50,6 +49,7 @@ def _from_policy(arguments: dict[str, Any]) -> dict[str, Any]:
 @click.option("--by", metavar="COLUMN", help="Evaluate each group of cases, and compare them.")
 @click.option("--policy", metavar="FILE", help="Set what this policy promised beside the results.")
 @study_options
+@reads_ratings(defaults=_from_policy)
 def evaluate(
     ratings: "Ratings", output: Path | None, as_json: bool, rules: tuple[str, ...], **options: Any
 ) -> None:

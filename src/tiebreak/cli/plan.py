@@ -84,7 +84,6 @@ class _Plan(click.Command):
 
 
 @click.command(cls=_Plan)
-@reads_ratings(required=False, without=("cases", "roles", "classes"), defaults=_of_the_pilot)
 @output_options
 @click.option(
     "--cases",
@@ -116,6 +115,7 @@ class _Plan(click.Command):
 @click.option("--classes", metavar="N|LABELS", help="The number of classes, or the pilot's labels.")
 @click.option("--studies", default=10_000, show_default=True, help="Simulated studies a size.")
 @click.option("--seed", default=0, show_default=True, help="Draws them.")
+@reads_ratings(required=False, without=("cases", "roles", "classes"), defaults=_of_the_pilot)
 def plan(
     ratings: "Ratings | None",
     output: Path | None,
