@@ -12,6 +12,7 @@ from itertools import chain, compress, repeat
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tiebreak.errors import InputError
 from tiebreak.tables.ratings import plain
@@ -137,7 +138,7 @@ def _holds_several_records(values: list[Any]) -> bool:
 def _list_of_answers(fields: dict[str, list[Any]], columns: Columns) -> str | None:
     raters = set(columns.names("rater"))
     for label, values in fields.items():
-        first = next((value for value in values if value), None)
+        first = next(filter(None, values), None)
         if isinstance(first, list) and raters & {plain(key) for key, _ in _fields(first)}:
             return label
     return None
@@ -145,8 +146,10 @@ def _list_of_answers(fields: dict[str, list[Any]], columns: Columns) -> str | No
 
 def _column(values: list[Any]) -> Arrow:
     kinds = set(map(type, values)) - {type(None)}
-    if kinds in ({str}, {int}, {float}):
-        with suppress(OverflowError, UnicodeError):
+    with suppress(OverflowError, UnicodeError, pa.ArrowInvalid):
+        if kinds == {bool}:
+            return pc.if_else(pa.chunked_array([values]), "True", "False")
+        if kinds == {str} or kinds <= {int, float}:
             return text_or_numbers(pa.chunked_array([values]))
     texts = [NESTED if isinstance(value, list | dict) else as_text(value) for value in values]
     return pa.chunked_array([list(map(_encodable, texts))], pa.string())
