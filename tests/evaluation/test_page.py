@@ -104,6 +104,14 @@ def test_rules_that_the_paper_lacks_can_be_told_apart():
     assert len({line.get_color() for line in lines if line.get_label() in rules}) == 3
 
 
+def test_groups_share_one_scale_of_colours():
+    sites = {str(p): table(p_h=p, p_m=0.8, trials=200) for p in (0.6, 0.9)}
+    ds = tb.evaluate(sites, rules="hct", repeats=2)
+    *panels, _bar = tb.plot.evaluation.rater_kappas(ds).axes
+    limits = ds.rater_accuracy.min().item(), ds.rater_accuracy.max().item()
+    assert [ax.collections[0].get_clim() for ax in panels] == [limits] * 4
+
+
 def test_the_papers_figures_are_folded_away_in_its_order():
     page = evaluation_report(evaluated(p_h=0.7, p_m=0.8, trials=200)).page()
 

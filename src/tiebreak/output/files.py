@@ -103,10 +103,10 @@ def _draft_prefix(path: Path) -> str:
 
 def _remove_abandoned_drafts(path: Path) -> None:
     """Those of a writer that was killed."""
-    import psutil
-
     prefix = _draft_prefix(path)
     for draft in path.parent.glob(f"{glob.escape(prefix)}[0-9]*-*"):
+        import psutil  # only where there is a draft, which is seldom
+
         writer = draft.name.removeprefix(prefix).partition("-")[0]
         if writer.isdigit() and not psutil.pid_exists(int(writer)):
             draft.unlink(missing_ok=True)

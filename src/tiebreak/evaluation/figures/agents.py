@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from tiebreak.errors import InputError, option, suggest
-from tiebreak.evaluation.figures.panels import has_machine, panels
+from tiebreak.evaluation.figures.panels import Coloured, has_machine, panels
 from tiebreak.output.charts import require_kind
 from tiebreak.output.style import BLUE, GREY, styled
 from tiebreak.sweeps.exact import exact
@@ -60,23 +60,23 @@ def _chosen(setting: str, given: str | None, choices: Collection[str]) -> Collec
     return [given] if given else choices
 
 
-def _kappas(ax: Axes, ds: xr.Dataset, basis: str) -> None:
+def _kappas(ax: Axes, ds: xr.Dataset, basis: str) -> Coloured | None:
     one = ds.sel(basis=basis)
     size = float(np.clip(3000 / ds.sizes["rater"], 2, 30))
     colour = one["rater_accuracy"] if one["rater_accuracy"].notnull().any() else None
     ax.set(title=_BASES[basis], xlabel=f"with other raters, {_HH}")
     if "kappa_hm" in one:
         dots = ax.scatter(one["kappa_hh"], one["kappa_hm"], size, colour, linewidths=0)
-        if colour is not None:
-            ax.figure.colorbar(dots, ax=ax, label="rater's accuracy", shrink=0.8)
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim(), ylabel=f"with the machine, {_HM}")
         ax.axline((0, 0), slope=1, color=GREY, linestyle=":", linewidth=1, label=f"{_HM} = {_HH}")
-    elif colour is not None:
+        return None if colour is None else Coloured(dots, {"label": "rater's accuracy"})
+    if colour is not None:
         ax.scatter(one["kappa_hh"], colour, size, BLUE, linewidths=0)
         ax.set_ylabel("rater's accuracy")
     else:
         ax.hist(one["kappa_hh"].dropna("rater"), color=BLUE)
         ax.set_ylabel("raters")
+    return None
 
 
 @styled

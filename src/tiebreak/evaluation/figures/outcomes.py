@@ -2,7 +2,6 @@
 
 from functools import partial
 from textwrap import fill
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -14,6 +13,7 @@ from matplotlib.ticker import PercentFormatter
 from tiebreak.arrays import Floats
 from tiebreak.evaluation.counts import changes, counts
 from tiebreak.evaluation.figures.panels import (
+    Coloured,
     NothingToDraw,
     brief,
     groups_of,
@@ -184,7 +184,7 @@ def confusion(ds: xr.Dataset, *, title: str | None = None, ax: Axes | None = Non
     )
 
 
-def _confusion(ax: Axes, ds: xr.Dataset, most: int) -> None:
+def _confusion(ax: Axes, ds: xr.Dataset, most: int) -> Coloured:
     cases = ds["confusion"].sel(rule=ds["subject"].item()).transpose("label", "decision")
     shares = cases / cases.sum("decision").where(cases.sum("decision") > 0)
     wrong = cases.where(cases["label"] != cases["decision"]).sum("decision")
@@ -196,15 +196,12 @@ def _confusion(ax: Axes, ds: xr.Dataset, most: int) -> None:
     ax.set_xticks(range(len(kept)), names, rotation=0 if len("".join(names)) < 30 else 90)
     ax.set_yticks(range(len(kept)), names)
     ax.set(xlabel="decision", ylabel="true class" if measure(ds) == "accuracy" else "consensus")
-    scale: dict[str, Any] = {
-        "ticks": [0, 0.05, 0.2, 0.5, 1],
-        "format": PercentFormatter(1, decimals=0),
-    }
-    ax.figure.colorbar(tiles, ax=ax, label="share of the class", shrink=0.8, **scale)
     if len(kept) <= most // 2:
         _write_shares(ax, shares.values)
     if len(kept) < cases.sizes["label"]:
         ax.set_title(f"The {len(kept)} of {cases.sizes['label']} classes with most errors")
+    scale = {"ticks": [0, 0.05, 0.2, 0.5, 1], "format": PercentFormatter(1, decimals=0)}
+    return Coloured(tiles, {"label": "share of the class", **scale})
 
 
 def _write_shares(ax: Axes, shares: Floats) -> None:

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import xarray as xr
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colorizer import ColorizingArtist
 from matplotlib.figure import Figure
 
 from tiebreak.errors import InputError
@@ -45,7 +46,16 @@ _LOOKS = {
 }
 _OTHER_LOOKS = [(PINK, "X"), ("black", "*"), ("saddlebrown", "p"), ("indigo", "<"), ("olive", ">")]
 
-Draw = Callable[[Axes, xr.Dataset], None]
+
+class Coloured(NamedTuple):
+    """What a panel has coloured by a number. A figure's panels share one scale and one bar."""
+
+    cells: ColorizingArtist
+    bar: dict[str, Any]
+    """The options of the colour bar, such as its label."""
+
+
+Draw = Callable[[Axes, xr.Dataset], Coloured | None]
 
 
 class NothingToDraw(InputError):
@@ -138,7 +148,7 @@ def panels(
     if len(cells) == 1:
         (name, one), draw = cells[0]
         ax = panel(ax, size[0], size[1] + 0.4)
-        draw(ax, one)
+        _colour_bar([ax], [draw(ax, one)])
         usual = _heading(name, ax)
         ax.set_title("")
         return finish(ax, title, usual)
@@ -151,12 +161,14 @@ def panels(
     figure = new_figure(8.4, min(size[1], MAX_PANEL_HEIGHT) * down + 0.4)
     figure.set_layout_engine("constrained", h_pad=0.08)
     entries: dict[str, Artist] = {}
+    coloured = []
     for place, ((name, one), draw) in enumerate(cells, 1):
         ax = figure.add_subplot(down, 2, place)
-        draw(ax, one)
+        coloured.append(draw(ax, one))
         ax.set_title(_heading(name, ax), {"x": 1, "ha": "right"} if _is_narrow(ax) else {})
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
+    _colour_bar(figure.axes, coloured)
     if entries:
         legend_below(figure, list(entries.values()), list(entries))
     cut = f"The first {MAX_GROUPS} of {len(groups)} groups" if len(groups) > MAX_GROUPS else ""
@@ -169,6 +181,17 @@ def groups_of(ds: xr.Dataset) -> dict[str, xr.Dataset]:
     require_kind(ds, "evaluation")
     is_selected = "group" in ds.coords and "group" not in ds.dims  # and so still padded
     return each_group(ds.expand_dims("group") if is_selected else ds)
+
+
+def _colour_bar(axes: list[Axes], coloured: Sequence[Coloured | None]) -> None:
+    if not (shown := [each for each in coloured if each]):
+        return
+    limits = [limit for each in shown for limit in each.cells.get_clim()]
+    for each in shown:
+        each.cells.set_clim(min(limits), max(limits))
+    cells, bar = shown[0]
+    rows = math.ceil(len(axes) / 2)
+    axes[0].figure.colorbar(cells, ax=axes, shrink=0.8 / rows, **bar)
 
 
 def _is_narrow(ax: Axes) -> bool:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from tiebreak.evaluation.figures.panels import (
+    Coloured,
     asks_machine,
     brief,
     has_machine,
@@ -80,7 +81,8 @@ def error_rates_near_tree(
     )
 
 
-def _roc(ax: Axes, ds: xr.Dataset, close: bool) -> None:
+def _roc(ax: Axes, ds: xr.Dataset, close: bool) -> Coloured | None:
+    coloured = None
     curves = _thinned(ds)[["fpr", "tpr", "cost"]]
     for name in main_rules(ds):
         curve, label = curves.sel(rule=name), literal(brief(name))
@@ -91,7 +93,7 @@ def _roc(ax: Axes, ds: xr.Dataset, close: bool) -> None:
         elif asks_humans and name == ds["subject"]:
             dots = ax.scatter(curve["fpr"], curve["tpr"], 12, curve["cost"], linewidths=0, zorder=3)
             dots.set_label(f"{label}, by threshold")
-            ax.figure.colorbar(dots, ax=ax, label="humans a case", shrink=0.8)
+            coloured = Coloured(dots, {"label": "humans a case"})
             ax.plot(*tuned, "ko", label="its best threshold", **_RING)
         elif asks_humans or not close:
             ax.plot(curve["fpr"], curve["tpr"], c=look(ds, name)["color"], linewidth=1, label=label)
@@ -104,6 +106,7 @@ def _roc(ax: Axes, ds: xr.Dataset, close: bool) -> None:
         fpr, tpr = float(baseline["tuned_fpr"]), float(baseline["tuned_tpr"])
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
         ax.fill_between([-1, fpr], tpr, 2, color=GREEN, alpha=0.12, linewidth=0)
+    return coloured
 
 
 @styled
