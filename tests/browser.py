@@ -17,13 +17,19 @@ INSPECTION = """() => ({
 
 
 @contextmanager
-def _visits():
+def launched():
+    """Chromium. Until it is closed, its event loop is in the way of any other in this thread."""
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
     if program is None:
         pytest.skip("Chromium is not on PATH")
-    troubles = []
     with sync_playwright() as playwright:
-        context = playwright.chromium.launch(executable_path=program).new_context(offline=True)
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@contextmanager
+def visits(chromium):
+    troubles = []
+    with chromium.new_context(offline=True) as context:
 
         def visit(path, width=1100):
             page, address = context.new_page(), path.resolve().as_uri()
@@ -42,7 +48,7 @@ def _visits():
 @pytest.fixture
 def visit():
     """Opens a file, offline. The test fails if a script does, or if the page fetches anything."""
-    with _visits() as opened:
+    with launched() as chromium, visits(chromium) as opened:
         yield opened
 
 
@@ -51,7 +57,7 @@ def browser():
     """Loads a report at a phone's width, checks that it is whole, and gives its unfolded text."""
 
     def load(path):
-        with _visits() as visit:
+        with launched() as chromium, visits(chromium) as visit:
             page = visit(path, 400)
             page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
             whole = {"broken": 0, "outside": [], "scripts": 0, "overflow": 0}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from browser import visit  # noqa: F401
+from browser import launched, visits
 
 import tiebreak as tb
 from tiebreak.sweeps.figures.explorer import contents
@@ -30,8 +30,20 @@ def ds():
     )
 
 
+@pytest.fixture(scope="module")
+def chromium():
+    with launched() as browser:
+        yield browser
+
+
 @pytest.fixture
-def explore(visit, tmp_path):  # noqa: F811
+def visit(chromium):
+    with visits(chromium) as opened:
+        yield opened
+
+
+@pytest.fixture
+def explore(visit, tmp_path):
     def opened(ds, width=1100, **options):
         tb.plot.explore(ds, **options).save(tmp_path / "page.html")
         page = visit(tmp_path / "page.html", width)
@@ -132,7 +144,7 @@ def test_selectors_get_a_slider_and_show_a_formula_only_where_there_is_one(explo
         assert hover(page, 50, 0.9)["hct − majority"] == numbers(cell, "gain")
 
 
-def test_points_of_two_models_from_the_command_line(cli, visit, tmp_path):  # noqa: F811
+def test_points_of_two_models_from_the_command_line(cli, visit, tmp_path):
     points = {"p_h": [0.7, 0.6, 0.8], "p_m": [0.6, 0.8, 0.9]}
     both = tb.exact(points=points, kappa_hh=0.3, model=["opinion-leader", "shared-difficulty"])
     tb.save(both, tmp_path / "a.nc")
@@ -148,7 +160,7 @@ def test_one_cell_of_one_rule(explore):
     assert table(explore(cell)) == {"hct": numbers(cell, "accuracy")}
 
 
-def test_a_notebook_gets_the_page_in_a_frame(ds, visit, tmp_path):  # noqa: F811
+def test_a_notebook_gets_the_page_in_a_frame(ds, visit, tmp_path):
     (tmp_path / "notebook.html").write_text(
         '<meta charset="utf-8">' + tb.plot.explore(ds)._repr_html_(), "utf-8"
     )

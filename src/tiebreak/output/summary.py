@@ -9,7 +9,7 @@ import pandas as pd
 from tiebreak.errors import option
 
 SUMMARY_LINES, WIDTH = 30, 100
-LONGEST_NAME = 40
+LONGEST_NAME, _LEAST_FOR_NAMES = 40, 30
 _INDENT = "  "
 
 
@@ -61,7 +61,7 @@ def paragraphs(sentences: Iterable[str]) -> str:
 def columns(frame: pd.DataFrame) -> str:
     """A table of text: figures to the right, and to the left names, which wrap if they must."""
     heading, *figures = _right_aligned(frame)
-    room = max(WIDTH - len(_INDENT) - len(heading), LONGEST_NAME)
+    room = max(WIDTH - len(_INDENT) - len(heading), _LEAST_FOR_NAMES)
     rows = [(str(frame.index.name), heading)]
     for name, numbers in zip(frame.index, figures, strict=True):
         first, *rest = textwrap.wrap(str(name), room, subsequent_indent=_INDENT) or [""]
