@@ -4,7 +4,7 @@ A rater's skill is 2p − 1. The j-th moment is the mean product of the skills o
 raters, and any rule's accuracy and cost are sums of these; see `models.selection`.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def tally_kept(
             and start[cell] == start[cell - 1]
             and stop[cell] == stop[cell - 1]
         )
-    first = 0
+    first: Any = np.int64(0)  # for a plain 0, Numba would compile `_line_up` once more
     while first < len(keys):
         end, lowest, highest = first, start[first], stop[first]
         while end < len(keys) and keys[end] == keys[first]:

@@ -40,7 +40,7 @@ class Progress:
             self._due = time.monotonic() + QUIET_SECONDS * (self._bar is None)
         elif self._bar is not None:
             self._bar.update(self._share - self._bar.n)
-        else:
+        elif self._share < 1:
             now, (then, share) = time.monotonic(), self._paced_from
             remaining = (now - then) * (1 - self._share) / max(self._share - share, 1e-15)
             note(
