@@ -27,9 +27,11 @@ def reproduce_all(folder: Path, workers: int | None, overwrite: bool) -> bool:
         with open_result(target) as ds:
             return verification, ds.load()
 
-    # Drawing keeps only one core busy, so the next sweep is computed meanwhile.
+    # Drawing keeps only one core busy, so the next sweep is computed meanwhile. The first runs
+    # alone, since two threads that import one library can each find it half loaded.
+    first, *others = BUNDLED.values()
     with threads(2 if (workers or cores()) > 1 else 1) as pool:
-        finished = dict(zip(BUNDLED, pool.map(run, BUNDLED.values()), strict=True))
+        finished = dict(zip(BUNDLED, [run(first), *pool.map(run, others)], strict=True))
     results = {name: ds for name, (_, ds) in finished.items()}
     lines = ["# Verification", "", "Written by `tiebreak reproduce`."]
     for name, (verification, _) in finished.items():

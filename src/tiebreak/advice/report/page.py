@@ -10,14 +10,13 @@ import pandas as pd
 import xarray as xr
 
 from tiebreak.advice import figures
-from tiebreak.advice.findings import named
 from tiebreak.advice.report import tables, text
 from tiebreak.advice.results import table_along
 from tiebreak.output.findings import Finding, findings_of, texts
 from tiebreak.output.page import Block, Bullets, Chart, Diagram, Page, Section, Table
 from tiebreak.output.summary import Part, cut_off, fitting
 from tiebreak.rules import Rule
-from tiebreak.rules.wording import stages
+from tiebreak.rules.wording import in_words, stages
 from tiebreak.tables.study.phrases import capital
 
 TITLE = "Which rule should you use?"
@@ -166,8 +165,7 @@ def _accuracy(ds: xr.Dataset) -> Section:
 def _every_rule(ds: xr.Dataset) -> Section:
     """With only the columns that tell rules apart, or it would be wider than a printed page."""
     rules = table_along(ds, "rule").sort_values("expected_cost").dropna(axis=1, how="all")
-    table = pd.DataFrame({"rule": [named(rule) for rule in rules.index]}, rules.index)
-    table = table.join(tables.performance(ds, rules, rules["expected_cost"].head(1)))
+    table = tables.performance(ds, rules, rules["expected_cost"].head(1))
     if "spend" in rules and not np.allclose(rules["spend"], ds["look_cost"].item() * rules["cost"]):
         table["spend"] = rules["spend"].map("{:,.2f}".format)
     for cut in rules.columns.intersection(["threshold", "low", "high"]):
@@ -179,7 +177,8 @@ def _every_rule(ds: xr.Dataset) -> Section:
     caption = f"The cheapest first{_optimistic(ds)}."
     if "flipped" in rules and rules["flipped"].any():
         caption += " Thresholds are of flipped (negated) scores."
-    return Section("Every rule searched", [Table(table.reset_index(drop=True), caption)])
+    words = pd.Index([in_words(rule) for rule in rules.index])
+    return Section("Every rule searched", [Table(table.set_index([words, rules.index]), caption)])
 
 
 def _optimistic(ds: xr.Dataset) -> str:
