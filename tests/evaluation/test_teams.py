@@ -191,3 +191,23 @@ def test_triage_is_not_tuned_for_the_fewest_humans_which_is_none():
         tb.evaluate(ratings, "triage/hct", objective=o) for o in ("cost", "accuracy")
     )
     assert cheap.tuned_accuracy.item() == accurate.tuned_accuracy.item()
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("rare", [0, 1])
+def test_a_band_that_keeps_detection_is_next_to_the_best_that_does(seed, rare):
+    study = World(prevalence=0.15 if rare else 0.85).draw(400, 3, seed)
+    score, share = study.machine.round(1), study.answers.mean(axis=1)
+    ratings = study._replace(machine=score).read()
+    ds = tb.evaluate(ratings, ["triage/hct", "majority"], repeats=1)
+    detection = (ds.tuned_tpr if rare else 1 - ds.tuned_fpr).values
+    assert detection[0] >= detection[1] - 1e-9
+
+    ends = np.r_[-np.inf, np.unique(score)]
+    low, threshold, high = np.array([*combinations_with_replacement(ends, 3)]).T[..., None]
+    both = share * (3 * share - 1) / 2
+    inner = np.where(score > threshold, 2 * share - both, both)
+    yes = np.select([score <= low, score > high], [0, 1], inner)
+    right = np.where(study.truth, yes, 1 - yes)
+    allowed = right[:, study.truth == rare].mean(axis=1) >= detection[1] - 1e-9
+    assert ds.tuned_accuracy[0] == pytest.approx(right[allowed].mean(axis=1).max(), abs=0.003)

@@ -16,7 +16,7 @@ from tiebreak.tables.study.rates import Rates
 RARE = 1 / 3
 """Below this share of the cases, accuracy can be bought by overlooking a class."""
 
-_BARELY = 1e-6  # what merit counts for among choices that fall short
+BARELY = 1e-6  # what merit counts for among choices that fall short
 
 OBJECTIVES = ("accuracy", "balanced_accuracy", "cost", "auc", "keep_detection")
 
@@ -44,7 +44,7 @@ class Objective(NamedTuple):
         if needed is None:
             return merit
         shortfall = needed - self.detection(rates)
-        return np.where(shortfall > TIE, _BARELY * merit - 2 - shortfall, merit)
+        return np.where(shortfall > TIE, BARELY * merit - 2 - shortfall, merit)
 
 
 ACCURACY = Objective(lambda rates: rates.accuracy)

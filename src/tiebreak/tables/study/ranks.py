@@ -1,5 +1,6 @@
 """A machine's scores as ranks, among which thresholds are chosen."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,16 +26,21 @@ class Ranks(NamedTuple):
         """The threshold among ours that decides every case as `threshold` does."""
         return int(np.searchsorted(self.thresholds, threshold, side="right")) - 1
 
-    def coarse(self, positive: Bools, keep: Sequence[float]) -> "Ranks":
-        """Only the thresholds in `keep`, and those at `_GRID` quantiles of each class."""
-        if len(self.thresholds) <= 2 * _GRID:
-            return self
+    def grid(self, positive: Bools, keep: Sequence[float], size: int) -> Bools:
+        """By threshold: the ends, those in `keep`, and those at `size` quantiles of each class."""
         wanted = np.zeros(len(self.thresholds), bool)
         wanted[[0, -1, *map(self.locate, keep)]] = True
         for members in (positive, ~positive):
             levels = np.sort(self.level[members])
-            quantiles = levels[:: max(-(-len(levels) // _GRID), 1)]
+            quantiles = levels[:: max(math.ceil(len(levels) / size), 1)]
             wanted[quantiles] = wanted[np.maximum(quantiles - 1, 0)] = True
+        return wanted
+
+    def coarse(self, positive: Bools, keep: Sequence[float]) -> "Ranks":
+        """Of very many thresholds, only a fine `grid`."""
+        if len(self.thresholds) <= 2 * _GRID:
+            return self
+        wanted = self.grid(positive, keep, _GRID)
         below = wanted.cumsum() - wanted
         return Ranks(self.thresholds[wanted], below[self.level])
 

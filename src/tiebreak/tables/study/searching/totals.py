@@ -48,7 +48,7 @@ class Totals:
             self._held_terms = held + self._row[:, None] * (len(cases) + 1)
         if candidate.machine is not None:
             thresholds, self._level = cases.ranks[candidate.machine]
-            self._thresholds = len(thresholds)
+            self.thresholds = len(thresholds)
         self._tops: dict[str, Floats] = {}
         self._curves: dict[tuple[str, int], Floats] = {}
 
@@ -86,11 +86,11 @@ class Totals:
         if isinstance(place, slice):
             if (name, cut) not in self._curves:
                 changes = self._changes(name, cut)
-                self._curves[name, cut] = self._running(changes, self._level, self._thresholds)
+                self._curves[name, cut] = self._running(changes, self._level, self.thresholds)
             return self._curves[name, cut][:, place]
         if (name, cut) in self._curves:
             return np.take_along_axis(self._curves[name, cut], place, axis=1)
-        wanted = np.zeros(self._thresholds + 1, bool)
+        wanted = np.zeros(self.thresholds + 1, bool)
         wanted[place] = True
         below = wanted.cumsum() - wanted
         few = self._running(self._changes(name, cut), below[self._level], below[-1] + 1)
@@ -124,7 +124,7 @@ class Totals:
         Within each stretch of thresholds, all the cases' sum is taken at its highest, and the
         held-out ones' at its lowest: with the stretch's own falls, and without its rises.
         """
-        width = -(-self._thresholds // _STRETCHES)
+        width = -(-self.thresholds // _STRETCHES)
         whole = _running_sums(_sums(self._level, width * _STRETCHES, changes[:, :-1]))
         peaks = whole.reshape(-1, _STRETCHES, width).max(axis=2)[self._row]
         held = changes.take(self._held_terms)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -12,23 +11,15 @@ from tiebreak.rules import Rule
 from tiebreak.tables.study.answers import TIE
 from tiebreak.tables.study.candidates import Candidate
 from tiebreak.tables.study.cases import Cases
-from tiebreak.tables.study.objectives import ACCURACY, Objective, best, is_highest
+from tiebreak.tables.study.objectives import ACCURACY, Objective, best
 from tiebreak.tables.study.rates import Rates
+from tiebreak.tables.study.searching.cuts import CutSearch, Tuned
 from tiebreak.tables.study.searching.totals import Place, Totals
 
 _MACHINE = Rule.parse("machine")
 _CASES_AT_ONCE = 300_000  # over a batch of sets, which then stays in the processor's cache
+_QUANTILES = 50  # of each class, at which several cuts are first placed under a floor
 _FEWEST_SETS = 40  # of a batch, since each goes through all the cases once
-
-
-class Tuned(NamedTuple):
-    """A candidate at its best on each training set."""
-
-    cuts: Ints
-    """The index of each cut and then of each open partner's threshold, as [which, training set]."""
-    value: Floats
-    effort: Floats
-    """What settles a tie in `value`."""
 
 
 @dataclass(frozen=True)
@@ -101,40 +92,19 @@ class Training:
         limits, floor = self.limits(candidate), self._floor(objective)
         cuts = np.zeros((len(limits), len(self.held)), np.intp)
         value, effort = np.empty((2, len(self.held)))
+        grid = cache(partial(self._grid, candidate))
         for batch, totals in self._batches(candidate, sets):
             needed = None if floor is None else floor[batch, None]
-            found = self._best_cuts(totals, limits, objective, needed)
+            found = CutSearch(totals, limits, objective, needed, self._effort).best(grid)
             cuts[:, batch], value[batch], effort[batch] = found
         cuts = np.vstack([cuts, self._partners(candidate)])
         return Tuned(cuts[:, sets], value[sets], effort[sets])
 
-    def _best_cuts(
-        self, totals: Totals, limits: list[slice], objective: Objective, floor: Floats | None
-    ) -> Tuned:
-        if not limits:
-            rates = totals.at({})
-            value, effort = objective.values(rates, floor), self._effort(rates)
-            return Tuned(np.zeros((0, totals.sets), np.intp), value[:, 0], effort[:, 0])
-        cuts, sets = np.zeros((len(limits), totals.sets), np.intp), np.arange(totals.sets)
-        if len(limits) > 1:
-            merits = [objective.merit(totals.at({i: span})) for i, span in enumerate(limits)]
-            cuts = _best_in_order(merits, limits)
-        # With several cuts, this settles ties and mends a merit that is not a plain sum.
-        for i, span in enumerate(limits):
-            places: dict[int, Place] = dict(enumerate(cuts[..., None]))
-            values = objective.values(totals.at(places | {i: span}), floor)
-            index = np.arange(span.start, span.stop)
-            if i > 0:
-                np.copyto(values, -np.inf, where=index < cuts[i - 1, :, None])
-            if i + 1 < len(limits):
-                np.copyto(values, -np.inf, where=index > cuts[i + 1, :, None])
-            # Effort only settles ties, so it is summed only where some set is at its best.
-            at_best = is_highest(values).any(axis=0)
-            values, index = values[:, at_best], index[at_best]
-            effort = self._effort(totals.at(places | {i: index[None]}))
-            chosen = best(values, effort)
-            cuts[i] = index[chosen]
-        return Tuned(cuts, values[sets, chosen], effort[sets, chosen])
+    def _grid(self, candidate: Candidate) -> Ints:
+        assert candidate.machine is not None
+        fixed = [value for value in candidate.fixed if value is not None]
+        ranks = self.cases.ranks[candidate.machine]
+        return np.flatnonzero(ranks.grid(self.cases.positive, fixed, _QUANTILES))
 
     def _ceiling(self, candidate: Candidate, objective: Objective) -> Floats:
         """By training set: a value that no cuts of the candidate can pass."""
@@ -181,17 +151,3 @@ class Training:
         positives = self.cases.positive_weight
         weights = np.append(self.cases.weight - positives, 0), np.append(positives, 0)
         return np.array([each.sum() - each.take(self.held).sum(axis=1) for each in weights])
-
-
-def _best_in_order(merits: list[Floats], limits: list[slice]) -> Ints:
-    """For each set, the rising indices within `limits` whose merits have the highest sum."""
-    indices = [np.arange(span.start, span.stop) for span in limits]
-    totals = [merits[0]]
-    for merit, index, lower in zip(merits[1:], indices[1:], indices, strict=False):
-        so_far = np.maximum.accumulate(totals[-1], axis=1)
-        totals.append(merit + so_far.take(index - lower[0], axis=1, mode="clip"))
-    cuts = [indices[-1][is_highest(totals[-1]).argmax(axis=1)]]
-    for total, index in zip(totals[-2::-1], indices[-2::-1], strict=True):
-        below = np.where(index <= cuts[-1][:, None], total, -np.inf)
-        cuts.append(index[is_highest(below).argmax(axis=1)])
-    return np.array(cuts[::-1])
