@@ -142,14 +142,21 @@ def test_a_perfect_record_has_a_narrow_interval(request, use_truth):
 
 
 @pytest.mark.parametrize("shape", [(30, 3000, 5, 0.01), (12, 1500, 12, 0.02), (30, 2000, 5, 0.97)])
-@pytest.mark.parametrize("family", [rater_pools.ease, rater_pools.bloc, rater_pools.difficulty])
-def test_intervals_hold_where_a_class_is_rare(family, shape):
+def test_intervals_hold_where_a_class_is_rare(shape):
     covered = []
-    for seed in range(100, 105):
+    for seed, family in enumerate(2 * rater_pools.FAMILIES, 100):
         table, skill = rater_pools.draw(family, seed, *shape)
         ds = tb.rank(tb.read_ratings(table.drop(columns="truth")))
-        covered.append(covers(ds, skill[ds["rater"].values].values))
-    assert np.mean(covered) > 0.85
+        covered.append(covers(ds, skill[ds["rater"].values].values).mean())
+    assert np.mean(covered) > 0.9
+
+
+@pytest.mark.parametrize("seed", [1000, 1001, 1002])
+def test_a_bloc_that_stands_in_for_a_rare_class_is_not_credibly_better(seed):
+    table, skill = rater_pools.draw(rater_pools.bloc, seed, 40, 3000, 5, 0.01)
+    ds = tb.rank(tb.read_ratings(table.drop(columns="truth"))).sel(rater=skill.index.to_numpy())
+    assert ds["prevalence"] > 0.4  # the model has taken the bloc's source for the truth
+    assert "above" not in ds["standing"][:10] and covers(ds, skill.values).mean() > 0.9
 
 
 def test_a_rare_class_that_the_answers_show_clearly_widens_nothing():

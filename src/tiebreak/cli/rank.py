@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@reads_ratings()
 @output_options
 @click.option(
     "--method",
@@ -55,6 +54,7 @@ if TYPE_CHECKING:
     help="Train/test splits when there is truth to validate on; 0 skips them.  [default: 1000]",
 )
 @click.option("--seed", default=0, show_default=True, help="For the validation's random draws.")
+@reads_ratings()
 def rank(ratings: "Ratings", output: Path | None, as_json: bool, **options: Any) -> None:
     """Find the good raters and the final labels.
 

@@ -18,8 +18,8 @@ MISPLACED = 0.5
 """Even endless answers leave open where one class ends and another begins. Of the cases in doubt,
 about this share may be placed wrongly for everybody. It was set on simulated pools."""
 FALSE_CLASS = 0.25
-"""Where the doubt about the cases, times the lopsidedness of two classes, reaches this, the smaller
-class may be little but hard cases of the larger. It was set on simulated pools too."""
+"""Where the signs that the smaller of two classes is not real add up to this, the interval reaches
+all the way to that reading. It was set on simulated pools too."""
 _LEAST_SKILL = 0.1  # at stake in the misplaced cases, even for a rater who seems to guess
 _FLAWLESS = 0.9999
 
@@ -81,26 +81,33 @@ def doubt_without_truth(votes: Votes, fit: Fit, rates: Rates) -> Floats:
     skill = np.maximum(abs(rates.score - 1 / votes.classes), _LEAST_SKILL)
     variance: Floats = unsettled + (MISPLACED * fit.doubt * skill) ** 2
     if votes.classes == 2:
-        return variance + (_reach_of_a_false_class(votes, fit, rates.score) / Z) ** 2
+        return variance + (_reach_of_a_false_class(votes, fit, rates) / Z) ** 2
     return variance
 
 
-def _reach_of_a_false_class(votes: Votes, fit: Fit, score: Floats) -> Floats:
+def _reach_of_a_false_class(votes: Votes, fit: Fit, rates: Rates) -> Floats:
     """How far below and above each score the truth may lie, if one of two classes is very rare.
 
     The model then fills that class with hard cases of the other, or with a bloc's shared mistakes,
     and the answers fit as well as if it were real. In that reading a rater is right on the common
-    class as often as they give it. Their rate on the rare one does not show: it may be the same, or
-    anything up to 1.
+    class as often as they give it. On the rare one they do at worst as well. At best they miss only
+    what both that rate and their rate on the false class would miss.
     """
     said = votes.tally.said
     shares = (said.sum(0) + 1) / (said.sum() + 2)
     common = shares.argmax()
     on_common = (said[:, common] + PRIOR_ANSWERS * shares[common]) / (said.sum(1) + PRIOR_ANSWERS)
-    lopsided = 2 * max(shares[common], fit.prevalence[common]) - 1
-    possible = min(fit.doubt * lopsided / FALSE_CLASS, 1)
-    reach: Floats = possible * np.array([score - on_common, (on_common + 1) / 2 - score]).clip(0)
-    return reach
+    on_false, sharing = rates.rate[:, 1 - common], votes.tally.cases > 0
+
+    # Two signs: cases in doubt between lopsided classes, and a class that most raters do not see.
+    vague = fit.doubt * (2 * max(shares[common], fit.prevalence[common]) - 1)
+    unseen = max(1 - 2 * float(np.median(on_false[sharing])), 0) if sharing.any() else 0
+    # Rates on a class that they do not see set no limit, and all from chance to no miss is open.
+    is_open = min(unseen / FALSE_CLASS, 1)
+    worst = on_common - is_open * np.maximum(on_common - 0.5, 0)
+    best = (on_common + 1 - (1 - is_open) * (1 - on_common) * (1 - on_false)) / 2
+    reach: Floats = np.array([rates.score - worst, best - rates.score]).clip(0)
+    return min((vague + unseen) / FALSE_CLASS, 1) * reach
 
 
 def for_similarity(
