@@ -152,3 +152,19 @@ def plurality_is(labels, label):
     if counts.empty or pd.isna(label):
         return np.nan
     return (counts.get(label, 0) == counts.max()) / (counts == counts.max()).sum()
+
+
+def case_effects(hits, ridge):
+    """Each rater's summed ease, from a [case, rater] frame of hits, by ridge regression."""
+    seen = hits.stack().dropna()
+    cases, raters = (pd.get_dummies(seen.index.get_level_values(i)) * 1.0 for i in (0, 1))
+    design = np.hstack([cases, raters])
+    penalty = np.diag(np.r_[np.zeros(cases.shape[1]), np.full(raters.shape[1], ridge)])
+    effects = np.linalg.solve(design.T @ design + penalty, design.T @ seen.to_numpy())
+    return raters.T @ (cases @ effects[: cases.shape[1]] - hits.mean(axis=1).mean())
+
+
+def large_panel(votes, belief, imagined, rng, draws=4000):
+    """One case's chance of each label's having the largest share, by drawing the shares."""
+    shares = rng.gamma(votes + imagined, size=(draws, *imagined.shape))
+    return belief @ np.eye(len(votes))[shares.argmax(2)].mean(0)

@@ -117,6 +117,23 @@ def test_an_arbiter_is_scored_only_with_the_truth():
     assert ranked(study, False, design="study")["score"].count() == 6
 
 
+@pytest.mark.parametrize(("called", "scored"), [(2, False), (3, True)])
+def test_a_whole_panel_that_is_called_in_is_compared_within_itself(called, scored):
+    answers, _ = studies.study(np.random.default_rng(0), 1500, [0.8] * (2 + called)).tables()
+    readers = answers["rater"].isin(["r00", "r01"])
+    disputed = answers[readers].groupby("case")["decision"].nunique() > 1
+    ds = tb.rank(tb.read_ratings(answers[readers | answers["case"].map(disputed)]))
+    assert bool(ds["score"][2:].count()) == scored
+
+
+@pytest.mark.parametrize(("accuracy", "guessing"), [(0.53, True), (0.57, False)])
+def test_guessing_is_to_be_within_five_points_of_chance(crowd, read, accuracy, guessing):
+    table, truth = crowd(6, 3000, accuracy=(0.85, 0.9))
+    poor = truth.where(np.arange(3000) % 100 < 100 * accuracy, 1 - truth)
+    found = tb.rank(read(table.assign(poor=poor))).sel(rater="poor")
+    assert (found["standing"], found["guessing"]) == ("below", guessing)
+
+
 def test_seniors_who_break_the_trees_ties_do_not_rank_under_juniors():
     rng, noise = np.random.default_rng(0), np.array([1.0] * 4 + [0.3] * 2)
     study = studies.study(rng, 4000, noise)

@@ -9,7 +9,7 @@ import rater_pools
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tiebreak as tb
-from tiebreak.ranking import fitting
+from tiebreak.ranking import case_mix, fitting, model
 from tiebreak.ranking.votes import Votes
 
 # crowd-kit 1.4.2's Dawid-Skene or similarity, whichever is better.
@@ -37,6 +37,30 @@ def test_the_fit_matches_its_dense_twin(classes):
     votes = Votes.of(table["case"], table["rater"], table["decision"], answers.shape, classes)
     found = fitting.fit(votes, np.ones(12), tolerance=-1).belief
     assert_allclose(found, naive.clarity(answers.values, classes, fitting.MOST_ROUNDS), atol=0.01)
+
+
+def test_the_ease_of_cases_is_that_of_a_ridge_regression():
+    table, _ = pools_ranking.draw(pools_ranking.lure, 1, (3, 12, 200, 4))
+    votes = Votes.of(table["case"], table["rater"], table["decision"], (200, 12), 3)
+    truth = table.groupby("case")["truth"].first().to_numpy(copy=True)
+    hits = table.eval("hit = 1 * (decision == truth)").pivot_table("hit", "case", "rater")
+    cases, _, ease, variance = case_mix._case_effects(votes, truth, np.ones(200))
+    apart = (ease - naive.case_effects(hits, case_mix.RIDGE)) / cases
+    assert np.ptp(apart) < 0.003 < np.ptp(ease / cases) / 50  # ease counts only between raters
+    assert variance == pytest.approx(hits.mean(axis=1).var(ddof=0), abs=1e-6)
+
+
+@pytest.mark.parametrize(("classes", "each", "weight"), [(2, 5, 1), (4, 5, 0.7), (3, 30, 1)])
+def test_a_large_panel_is_close_to_its_dirichlet(classes, each, weight):
+    table, _ = pools_ranking.draw(pools_ranking.topics, 1, (classes, 30, 60, each))
+    votes = Votes.of(table["case"], table["rater"], table["decision"], (60, 30), classes)
+    fit, rng = fitting.fit(votes, np.full(30, weight)), np.random.default_rng(0)
+    usual = (fit.confusions + 0.5) / (fit.confusions + 0.5).sum(1, keepdims=True)
+    counts = weight * pd.crosstab(table["case"], table["decision"]).to_numpy()
+    for case in range(60):
+        drawn = naive.large_panel(counts[case], fit.belief[case], model.IMAGINED_VOTES * usual, rng)
+        if drawn.argmax() == fit.consensus[case]:  # otherwise the two are levelled
+            assert_allclose(fit.large_panel[case], drawn, atol=0.07)
 
 
 def test_the_public_sets(public_data):

@@ -16,6 +16,7 @@ from tiebreak.ranking.pool import Pool
 from tiebreak.ranking.statistics import robust_line, spearman_test
 from tiebreak.ranking.validation import training
 from tiebreak.ranking.validation.selection import Experiment
+from tiebreak.ranking.votes import Votes
 from tiebreak.tables.clusters import Clusters
 
 
@@ -130,6 +131,17 @@ def test_training_sets_side_by_side_score_as_each_would_alone(monkeypatch, shape
         wide = wide.pivot(index="case", columns="rater", values="decision").rename(columns=str)
         expected = naive.similarity(wide).reindex(ratings.raters[pool]).fillna(-np.inf)
         assert_allclose(found[1, repeat, 1], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("shape", "repeats"), [((2, 99, 90, 99), (1000, 1000)), ((30, 99, 90, 20), (50, 200))]
+)
+def test_repeats_fall_only_where_fits_are_large(shape, repeats):
+    table, _ = pools_ranking.draw(pools_ranking.lure, 0, shape)
+    votes = Votes.of(table["case"], table["rater"], table["decision"], (90, 99), shape[0])
+    truth = table.groupby("case")["truth"].first().to_numpy()
+    found = Experiment.of(votes, truth, ["clarity", "similarity"], None).affordable_repeats()
+    assert repeats[0] <= found <= repeats[1]
 
 
 def test_a_sparse_table_validates_alike_in_any_row_order():
