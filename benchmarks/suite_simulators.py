@@ -174,6 +174,11 @@ def alone(function, _, **arguments):
     return Job(partial(getattr(tb, function), **arguments))
 
 
+def in_a_loop(_):
+    """During a rival's turn the processor's caches go cold, which doubles one small call."""
+    return Job(lambda: [tb.simulate(p_h=0.7, p_m=0.8, trials=100, seed=i) for i in range(1000)])
+
+
 def cells(count):
     return f"{count:,} cell{'s' * (count > 1)}"
 
@@ -212,17 +217,16 @@ def benchmarks():
         ("10,000 cells × 100,000 trials", grid(100, 100), 10**5),
         ("10^6 cells × 1,000 trials", grid(1000, 1000), 1000),
         ("100,000 cells along one axis × 1,000 trials", grid(100_000, 1, 0.7, 0.8), 1000),
-        ("accuracies near 0, 400 cells × 100,000 trials", grid(20, 20, 1e-5, 1e-3, 0, 0), 10**5),
         ("accuracies near 1, 400 cells × 100,000 trials", grid(20, 20, 0.999, 1, 0, 0), 10**5),
         ("96% infeasible, 10,000 cells × 100,000 trials", grid(100, 100, 0, 1, 0.3, 0.94), 10**5),
     ):
         yield Benchmark("simulate", size, partial(decisions, parameters, trials))
+    yield Benchmark("simulate", "1 cell × 100 trials, 1,000 calls in a loop", in_a_loop)
     for shape, trials in (
         ((1, 1), 10**9),
         ((200, 200), 10**9),
         ((500, 800), 10**9),
         ((500, 800), 10**3),
-        ((500, 800), 10**12),
     ):
         size = f"{cells(math.prod(shape))} × 10^{math.log10(trials):.0f} trials"
         yield Benchmark("simulate, counts sampler", size, partial(counts, grid(*shape), trials))
@@ -239,7 +243,7 @@ def benchmarks():
     for name, more in ("a score", {"threshold": 0.4}), ("a score and triage", TRIAGE):
         prepare = partial(difficulty, grid(10, 10), 10**6, more)
         yield Benchmark(f"simulate, {name}", "100 cells × 10^6 trials", prepare)
-    for count in 3, 7, 10, 100, 1000:
+    for count in 3, 10, 100, 1000:
         yield Benchmark(
             f"simulate, {count:,} classes", "200 cells × 10^6 trials", partial(classes, count)
         )
