@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import tiebreak as tb
+from tiebreak.output.csv import as_csv
 
 RELEASED = Path(__file__).parents[1] / "data/format-1/decisions.csv"
 
@@ -214,3 +215,18 @@ def test_half_of_the_answers_may_be_corrected_and_no_more():
 def test_fewer_than_a_hundred_cases_may_all_be_of_one_class(cases, warns):
     ratings = tb.read_ratings(pd.DataFrame({"case": range(cases), "ann": 1, "machine": 0.9}))
     assert ("threshold_misses" in tb.decide(ratings, 0.5).attrs["findings"]) == warns
+
+
+def test_a_log_and_a_policy_of_version_0_2_open_whole():
+    log, policy = (
+        RELEASED.parents[1] / "format-2/live" / name for name in ("log.csv", "policy.json")
+    )
+    nothing_new = pd.DataFrame(columns=["case", "rater", "decision"])
+    cases = pd.DataFrame(
+        {"case": text(log).index, "machine": -text(log).score_used.astype(float).values}
+    )
+    decided = tb.decide(nothing_new, cases=cases, policy=policy, earlier=log)
+    assert as_csv(decided) == log.read_bytes()
+    ds = tb.evaluate(tb.read_ratings(log), policy=policy, repeats=1)
+    right = decided.decision == decided.truth
+    assert ds.delivered.sel(promise="accuracy") == pytest.approx(right.mean())
