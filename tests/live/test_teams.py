@@ -119,6 +119,13 @@ def test_each_machine_has_its_own_threshold(cli, tmp_path):
         assert pd.read_csv(tmp_path / "log.csv").backed_by.tolist() == ["x + y", "ann + y"]
 
 
+def test_of_machines_that_nobody_named_the_first_is_asked():
+    frame = pd.DataFrame({"case": [1, 2], "ann": 1, "machine": [0.9, 0.1], "machine2": [0.1, 0.9]})
+    assert tb.decide(tb.read_ratings(frame), 0.5).decision.tolist() == ["positive", "needs_human"]
+    with pytest.raises(tb.InputError, match="one column of machine scores, and there are 2"):
+        tb.decide(tb.read_ratings(frame, machine=["machine", "machine2"]), 0.5)
+
+
 @pytest.fixture
 def export(tmp_path, monkeypatch):
     """A team's own labels and columns, and a policy with a flip, roles and two groups."""

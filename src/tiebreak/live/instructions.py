@@ -177,7 +177,9 @@ def _machine_columns(rule: Rule, ratings: Ratings) -> list[str]:
     roles = [machine.role for machine in rule.machines]
     unnamed = [column for column in ratings.machines if column not in roles]
     wanted = roles.count(MACHINE)
-    if wanted in (0, len(unnamed)):
+    # Of columns that were found by their usual names, the first will do. Named ones are all meant.
+    has_spare = len(unnamed) > wanted and "machine" not in ratings.options
+    if wanted in (0, len(unnamed)) or has_spare:
         return [unnamed.pop(0) if role == MACHINE else role for role in roles]
     if not _reads_scores(rule):
         return []
