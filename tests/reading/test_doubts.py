@@ -63,8 +63,11 @@ def test_two_raters_among_many_facts():
         (["AB", "CD", "EF"], "Zed", 7, 400, True),
         (["Dr Ann", "Dr Bob", "Dr Cy"], "Zed", 7, 400, True),
         (NAMES[:3], "ann_ok", 7, 400, True),
+        (["r1", "r2", "r3"], "covid19", 7, 400, True),
+        (["ann", "bob", "cy", "brca1"], "brca2", 10, 400, True),
         # A name like theirs is a rater's, however they answer.
         (["r1", "r2", "r3"], "r4", 10, 400, False),
+        (["senior1", "senior2", "senior3", "junior1"], "junior2", 10, 400, False),
         (["Dr Ann", "Dr Bob", "Dr Cy"], "Dr Zed", 10, 400, False),
         (["A1X", "B22Y", "C3Z9"], "Q7K", 10, 400, False),
         (["a@x.org", "b@y.com", "c@z.net"], "d@w.io", 10, 400, False),

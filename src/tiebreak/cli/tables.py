@@ -74,6 +74,7 @@ def reads_ratings(
 
     From the command's own arguments, `defaults` gives reading options for those left unsaid.
     Those in `typed` also describe typed-in values: without a table, the command gets them.
+    Put it directly above the function, so that `--help` lists the command's own options first.
     """
     names = [name for name in _READING if name not in without]
 
@@ -89,10 +90,8 @@ def reads_ratings(
             else:
                 command(ratings=None, **{name: options[name] for name in typed}, **arguments)
 
-        own = vars(reading).pop("__click_params__", [])
         for name in reversed(names):
             click.option(_flag(name), **_READING[name])(reading)
-        vars(reading)["__click_params__"].extend(own)  # so that --help lists the command's first
         return click.argument("ratings", required=required)(reading)
 
     return decorate

@@ -124,7 +124,11 @@ class Naming:
 
     def is_alike(self, name: str) -> bool:
         """As `r3` is beside `r1`, `Dr Li` beside `Dr Ott`, and one worker's code beside others."""
-        return self._families[family(name)] > 1 or not self._marks.isdisjoint(_marks(name))
+        shared = self._marks & _marks(name)
+        is_one_family = 2 * max(self._families.values(), default=0) > len(self._names)
+        if shared == {"#"} and is_one_family:  # `covid19` is not like `r1`, `r2` and `r3`
+            return self._families[family(name)] > 1
+        return bool(shared)
 
     def is_unlike(self, name: str) -> bool:
         """As `obese` is beside those or beside `Ann` and `Bob`, and `ann_ok` beside `ann`."""

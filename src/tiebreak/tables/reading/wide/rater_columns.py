@@ -98,9 +98,8 @@ def _kinds_of_name(grid: Grid) -> np.ndarray:
     kinds = np.array([names.as_rater(name) for name in grid.names])
     is_plain = kinds == Name.PLAIN
     if not (grid.mean(grid.answer_tokens(is_plain))[is_plain] >= MOSTLY).any():
-        next_best = np.flatnonzero(
-            kinds == (Name.SUSPECT if Name.SUSPECT in kinds else Name.REMARK)
-        )
+        kind = Name.SUSPECT if Name.SUSPECT in kinds else Name.REMARK
+        next_best = np.flatnonzero(kinds == kind)
         naming = names.Naming([grid.names[i] for i in next_best])
         kinds[[i for i in next_best if not naming.is_unlike(grid.names[i])]] = Name.PLAIN
     return kinds
