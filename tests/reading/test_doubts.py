@@ -190,3 +190,24 @@ def test_a_case_that_nobody_answered_stays_and_a_row_may_be_kept(panel):
 def test_a_last_column_of_remarks_that_most_raters_answer(panel, said, is_refused):
     table = survey(panel, NAMES).assign(comments=said)
     assert ("'comments' may be a case" in refusal(table)) == is_refused
+
+
+@pytest.mark.parametrize(("blanks", "is_derived"), [(20, True), (21, False)])
+def test_a_vote_is_given_in_nearly_all_rows(panel, blanks, is_derived):
+    table = panel(cases=200, right=0.75)
+    table["ed"] = table.max(axis=1).mask(np.arange(200) < blanks)
+    assert ("ed" not in tb.read_ratings(table).raters) == is_derived
+
+
+@pytest.mark.parametrize(("own", "is_key"), [(12, False), (13, True)])
+def test_a_first_column_in_the_words_of_the_next_is_no_key(panel, own, is_key):
+    table = panel(3).map(["cat", "dog", "fish"].__getitem__).reset_index(drop=True)
+    table.loc[: own - 1, "ann"] = "unsure"
+    assert ("conflicting" in refusal(table, abstain="skip")) == is_key
+
+
+@pytest.mark.parametrize(("again", "is_suggested"), [(5, True), (6, False)])
+def test_a_case_and_a_rater_seldom_meet_twice(again, is_suggested):
+    pairs = [divmod(i, 4) for i in (*range(100 - again), *range(again))]
+    table = pd.DataFrame(pairs, columns=["scan", "rater"]).assign(decision=1)
+    assert ("case='scan'" in refusal(table)) == is_suggested

@@ -235,3 +235,11 @@ def test_a_column_of_too_much_text_blocks_only_if_it_is_used(monkeypatch, answer
     assert answers(tb.read_ratings(table)) == READ
     with pytest.raises(tb.InputError, match=r"column 'text'.*2 GB"):
         tb.read_ratings(table, case="text")
+
+
+@pytest.mark.parametrize(("strays", "is_read"), [(9, False), (10, True)])
+def test_many_cells_far_to_the_right_are_part_of_the_table(tmp_path, strays, is_read):
+    rows = [["case", "ann", "bob"], *([f"c{i}", i % 2, i % 2] for i in range(12))]
+    far = {"AAB1": "site"} | {f"AAB{row}": "north" for row in range(2, strays + 1)}
+    workbook(path := tmp_path / "t.xlsx", far, rows)
+    assert ("site" in tb.read_ratings(path).cases) == is_read

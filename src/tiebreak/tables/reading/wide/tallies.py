@@ -15,7 +15,7 @@ FEWEST_ROWS = 4
 MANY_ROWS, STEADY = 30, 0.3
 """With this many rows, the total may have this share of the variance of independent columns."""
 RISE_TOGETHER = 0.25
-"""If more than this share of the pairs of columns do, they are raters."""
+"""If more of the pairs of columns do, they are raters, perhaps beside a count of their noes."""
 SUMMARY_SHARE = 0.1
 """Up to this share of the rows may sum up the rest."""
 
