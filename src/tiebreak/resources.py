@@ -4,7 +4,7 @@ import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -74,12 +74,16 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item], count: int) 
     """`map` on `count` threads. Unlike a pool's own, it takes items only as results are taken."""
     ahead: deque[Future[Result]] = deque()
     with threads(count) as pool:
-        for item in items:
-            ahead.append(pool.submit(work, item))
-            if len(ahead) > count:
+        try:
+            for item in items:
+                ahead.append(pool.submit(work, item))
+                if len(ahead) > count:
+                    yield ahead.popleft().result()
+            while ahead:
                 yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
+        except Exception:
+            wait(ahead)  # the caller may be about to close a file that they read
+            raise
 
 
 @cache

@@ -7,6 +7,9 @@ import pytest
 from scipy import stats
 
 import tiebreak as tb
+from tiebreak.sweeps.config import Config
+from tiebreak.sweeps.parts import simulated
+from tiebreak.sweeps.simulators.base import Job
 
 
 def test_all_900_reference_cells():
@@ -69,3 +72,12 @@ def test_extreme_shapes_and_sizes():
     assert tb.verify(ds).passed
     assert (ds.undefined.sel(raters=2) == 500).all()
     assert (ds.spearman.isnull() == (ds.undefined == 500)).all()
+
+
+def test_an_idle_cell_does_not_make_its_neighbour_draw_from_the_start():
+    """From the start, these pools would take days."""
+    settings = {"alpha": 5, "beta": 3, "cases": 10, "raters": 20, "keep": [3, 30], "p_m": 0.8}
+    simulator, tile = next(simulated(Config.parse("selection", settings | {"seed": 1})).tiles())
+    work, start = simulator.work(tile, None), np.array([10**12, 0])
+    tallies = simulator.sampler(Job(work.keys, work.inputs, start, start + np.array([64, 0])))
+    assert tallies.any(axis=0).tolist() == [True, False]

@@ -61,16 +61,19 @@ def answer_coupled(
         chance = fma(leaders_left, 2.0**32 / to_come, nothing)
         leads, leaders_left, generator = _take(leaders_left, to_come, chance, generator)
         _note(right, 0, case, leads)
+        if coupling == 1:
+            continue
         copied = where(leads, coupling * 2.0**32 - 2.0**31, nothing)
         step = (1 - coupling) * 2.0**32 / to_come
-        for rater in range(1, raters if coupling < 1 else 0):
+        for rater in range(1, raters):
             count = load(left, rater, 0)
             is_right, count, generator = _take(count, to_come, fma(count, step, copied), generator)
             store(left, rater, 0, count)
             _note(right, rater, case, is_right)
     store(left, 0, 0, leaders_left)
-    for rater in range(1, 0 if coupling < 1 else raters):
-        _copy_leader(right, left, rater, cases, remaining)
+    if coupling == 1:  # the followers then draw nothing
+        for rater in range(1, raters):
+            _copy_leader(right, left, rater, cases, remaining)
     return generator
 
 
@@ -123,15 +126,15 @@ def _copy_leader(right: Counts, left: Left, rater: int, cases: int, remaining: i
     leader, rights = load(right, 0, 0), convert(load(left, rater, 0), np.int32)
     copied, every = repeat(np.int32(0)), repeat(np.int32(-1))
     for step in 16, 8, 4, 2, 1:
-        used = popcount(leader & ~(every << copied + step))
+        used = popcount(leader & ~(every << (copied + step)))
         enough = (used <= rights) & (copied + step - used <= remaining - rights)
         copied = where(enough, copied + step, copied)
     later = every << copied
     spare = rights - popcount(leader & ~later)
     # Bisection stops at 31, so the next answer may still be the leader's.
-    follows = (leader >> copied & 1) == 1
+    follows = ((leader >> copied) & 1) == 1
     then_right = where(follows, 1, remaining - copied) <= spare
-    answers = where(then_right, leader | later, leader & ~later) & (1 << cases) - 1
+    answers = where(then_right, leader | later, leader & ~later) & ((1 << cases) - 1)
     store(right, rater, 0, answers)
     store(left, rater, 0, convert(rights - popcount(answers), np.float32))
 
@@ -139,4 +142,4 @@ def _copy_leader(right: Counts, left: Left, rater: int, cases: int, remaining: i
 @inline
 def _note(right: Counts, rater: int, case: int, is_right: Vector) -> None:
     before = load(right, rater, 0)
-    store(right, rater, 0, where(is_right, before | 1 << case, before))
+    store(right, rater, 0, where(is_right, before | (1 << case), before))

@@ -55,7 +55,7 @@ class Attempts(NamedTuple):
 @subroutine
 def draw_betas(
     variates: Floats,
-    order: Floats,
+    sort_key: Floats,
     count: int,
     shapes: tuple[float, float],
     by_logs: bool,
@@ -64,8 +64,8 @@ def draw_betas(
 ) -> Generator:
     """Fill `count` vectors of `variates`, times `TOP`, running on from one row to the next.
 
-    `order` gets numbers that sort as the variates would with no rounding: their log odds, if it is
-    `by_logs`. Otherwise ordinary shapes skip the logarithms, which changes only the last digit.
+    `sort_key` sorts as the variates would with no rounding. With `by_logs` it is their log odds.
+    Otherwise ordinary shapes skip the logarithms, which changes only the last digit.
     """
     alpha, beta = shapes
     # A shape below 1 is raised by 1, and its Gamma multiplied by a power of a further uniform.
@@ -85,7 +85,7 @@ def draw_betas(
             if not by_logs:
                 ratio = fma(x, _step(d_a), 1) / fma(y, _step(d_b), 1)
                 odds = ratio * ratio * (ratio * (d_a / d_b))
-                store(order, 0, at, odds)
+                store(sort_key, 0, at, odds)
                 store(variates, 0, at, TOP * odds / (1 + odds))
                 continue
             a, b = _log_gamma(x, d_a), _log_gamma(y, d_b)
@@ -93,10 +93,11 @@ def draw_betas(
                 u, generator = uniform(generator)
                 v, generator = uniform(generator)
                 a, b = a + log(u) * ((alpha < 1) / alpha), b + log(v) * ((beta < 1) / beta)
-            store(order, 0, at, a - b + shift)
+            store(sort_key, 0, at, a - b + shift)
         done += finished
-    for at in range(0, count * LANES if by_logs else 0, LANES):
-        store(variates, 0, at, TOP / (1 + exp(0 - load(order, 0, at))))
+    if by_logs:
+        for at in range(0, count * LANES, LANES):
+            store(variates, 0, at, TOP / (1 + exp(0 - load(sort_key, 0, at))))
     return generator
 
 
@@ -112,8 +113,8 @@ def _gather(space: Attempts, batch: int, waiting: tuple[int, int]) -> tuple[int,
         store(accepted, 2 * finished, 0, x)
         store(accepted, 2 * finished + 1, 0, y)
         x_waits, y_waits = x_waits & rejected[k], y_waits & rejected[k + 1]
-        whole = x_waits | y_waits == 0
-        x_waits, y_waits = x_waits | whole * _EVERY_LANE, y_waits | whole * _EVERY_LANE
+        whole = (x_waits | y_waits) == 0
+        x_waits, y_waits = x_waits | (whole * _EVERY_LANE), y_waits | (whole * _EVERY_LANE)
         finished += whole
     store(accepted, _UNFINISHED, 0, x)
     store(accepted, _UNFINISHED + 1, 0, y)

@@ -15,7 +15,7 @@ from tiebreak.kernels.jit import inline
 from tiebreak.kernels.simd import LANES, ONES, Vector, choose, load, pack, repeat, scratch, store
 from tiebreak.kernels.streams import Generator, words
 
-_HEAD = 8  # digits that every trial draws; 1 in 256 needs more
+_HEAD = 8  # digits that every trial draws, as two fours; 1 in 256 needs more
 _SPELLED = -(np.arange(16)[:, None] >> np.arange(3, -1, -1) & 1)  # four digits, each as 0 or −1
 
 _Four = tuple[Vector, Vector, Vector, Vector]
@@ -55,14 +55,15 @@ def toss_coins(
     later = _later(digits[0]), _later(digits[1])
     headless = spent = repeat(ONES)
     due = 0  # positive if the trials at `at` that are `headless` need a new reserve
-    # Both branches start with four tosses, which keep the processor busy if it guesses the wrong
-    # one. Were `due` tested apart in the loop's condition, LLVM would move them past the guess.
+    # The loop runs until `at` is `last` and nothing is `due`. Both branches start with four tosses,
+    # which keep the processor busy if it guesses the wrong one. Were `due` tested apart in the
+    # loop's condition, LLVM would move them past the guess.
     while at - due < last:
         early, generator = _four_tosses(generator)
         if due:
-            waiting = wanted & headless if at == last else repeat(ONES)
-            few = at == last
-            if_clear, if_set, generator = _draw_reserve(early, later, waiting, few, generator)
+            is_last = at == last
+            waiting = wanted & headless if is_last else repeat(ONES)
+            if_clear, if_set, generator = _draw_reserve(early, later, waiting, is_last, generator)
             answer = choose(load(bits, given, at), if_set, if_clear)
             store(bits, row, at, choose(headless, answer, load(bits, row, at)))
             spent, due = headless, 0
@@ -71,9 +72,9 @@ def toss_coins(
             condition = load(bits, given, at)
             store(table, 0, LANES, ~condition)
             store(table, 0, 2 * LANES, condition)
-            answer = _override(choose(condition, if_set, if_clear), early, table, digits, 7)
+            answer = _override(choose(condition, if_set, if_clear), early, table, digits, _HEAD - 1)
             late, generator = _four_tosses(generator)
-            store(bits, row, at, _override(answer, late, table, digits, 3))
+            store(bits, row, at, _override(answer, late, table, digits, _HEAD - 5))
             headless = ~(_any(early) | _any(late))
             due = pack(spent & headless > 0)
             if at == last and not pack(wanted & headless > 0):
@@ -83,15 +84,15 @@ def toss_coins(
 
 @inline
 def _draw_reserve(
-    early: _Four, digits: _Digits, waiting: Vector, few: bool, generator: Generator
+    early: _Four, digits: _Digits, waiting: Vector, is_last: bool, generator: Generator
 ) -> tuple[Vector, Vector, Generator]:
     """Answers for both chances, from these tosses and as many more as the `waiting` trials need.
 
-    If they are `few`, nothing is drawn afterwards, so it does not matter when the tossing stops.
+    After the last vector nothing is drawn, so there it does not matter when the tossing stops.
     """
     reserve = _wait_four((waiting, waiting, waiting), early, digits, 0)
     j = 4
-    while j < 12 and not few:  # fewer tosses seldom give a head in all of a vector's trials
+    while j < 12 and not is_last:  # fewer tosses seldom give a head in all of a vector's trials
         more, generator = _four_tosses(generator)
         reserve, j = _wait_four(reserve, more, digits, j), j + 4
     while pack(reserve[2] > 0) and j < 64:

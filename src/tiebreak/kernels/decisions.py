@@ -84,6 +84,8 @@ class Sheet(NamedTuple):
     counted: Words
     """In a piece's first counted vector and in its last, marks the trials that count."""
     digits: Words
+    spare: Words
+    """A vector for `draw_labels`."""
 
     @classmethod
     def allocate(cls, bit_rows: int, short_rows: int, difficulty: bool) -> "Sheet":
@@ -96,6 +98,7 @@ class Sheet(NamedTuple):
             np.empty(BLOCK // BITS, PIECE),
             scratch(1, BLOCK // 64, np.uint64),
             digit_table(),
+            scratch(1, LANES, np.uint64),
         )
 
 
@@ -176,7 +179,7 @@ def _differences(bits: Words, a: int, b: int, counted: Words, piece: Any) -> int
 @subroutine
 def _in_lanes(op: Any, sheet: Sheet, count: int, inputs: Floats) -> None:
     """The instructions that give a trial a number, and not only a bit."""
-    bits, shorts, difficulty, pieces, _, spare = sheet
+    bits, shorts, difficulty, pieces, _, _, spare = sheet
     if op.code == Code.PICK:
         pick_labels(shorts, op.out, bits, op.given, op.a, op.b, pieces[count - 1].end)
         return

@@ -33,8 +33,9 @@ def inline(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """Compile a long function that only kernels call, and that allocates nothing.
+    """Compile a long function that only kernels call.
 
     It counts no references to its arrays, which would take two atomic steps for each in every call.
+    The inline functions that it calls inherit that, so none may allocate or return an array.
     """
     return cast(Function, numba.njit(_nrt=False, **_ONLY_KERNELS_CALL)(function))

@@ -19,6 +19,7 @@ from tiebreak.kernels.streams import stream, uniform
 KEEP = RATERS + 1  # the row of `inputs` after those of a pool
 SELECTORS = ("similarity", "random", "best")
 _SIMILARITY, _RANDOM, _BEST = range(len(SELECTORS))
+_BEYOND_ALL_POOLS = 2**62
 _TIES = 1  # the stream that breaks ties; the pool's own is 0
 
 
@@ -61,9 +62,11 @@ def tally_kept(
         )
     first: Any = np.int64(0)  # for a plain 0, Numba would compile `_line_up` once more
     while first < len(keys):
-        end, lowest, highest = first, start[first], stop[first]
+        end, lowest, highest = first, _BEYOND_ALL_POOLS, 0
         while end < len(keys) and keys[end] == keys[first]:
-            end, lowest, highest = end + 1, min(lowest, start[end]), max(highest, stop[end])
+            if start[end] < stop[end]:
+                lowest, highest = min(lowest, start[end]), max(highest, stop[end])
+            end += 1
         for block in range(lowest // POOLS, (highest + POOLS - 1) // POOLS):
             _line_up(pools, kept.skill, keys[first], block, inputs, first)
             for cell in range(first, end):
@@ -72,8 +75,9 @@ def tally_kept(
                     _tally(kept, int(inputs[KEEP, cell]), wanted, tallies, cell)
         first = end
     for cell in range(len(keys)):
-        for event in range(len(tallies) if repeats[cell] else 0):
-            tallies[event, cell] = tallies[event, cell - 1]
+        if repeats[cell]:
+            for event in range(len(tallies)):
+                tallies[event, cell] = tallies[event, cell - 1]
 
 
 @subroutine
@@ -82,7 +86,7 @@ def _line_up(
 ) -> None:
     """Raters are drawn alike, so the order in which they come is the random selector's."""
     draw_block(pools, stream(key, block, 0), inputs, cell, np.bool_(True), pools.right[:0])
-    raters, rank, generator = int(inputs[RATERS, cell]), pools.order, stream(key, block, _TIES)
+    raters, rank, generator = int(inputs[RATERS, cell]), pools.sort_key, stream(key, block, _TIES)
     similar, drawn, best = skill[_SIMILARITY], skill[_RANDOM], skill[_BEST]
     for rater in range(raters):
         for at in range(0, POOLS, LANES):

@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Words
 from tiebreak.kernels.jit import inline
 from tiebreak.kernels.simd import (
-    LANES,
     Vector,
     load,
     pack,
@@ -38,7 +37,7 @@ def draw_labels(
     This is Lemire's method. The few lanes that it rejects take their label from a reserve, which is
     redrawn before any lane of it would serve twice, so that the cost hardly depends on `count`.
     """
-    store(spare, 0, LANES, view(repeat(np.uint16(count)), np.uint64))
+    store(spare, 0, 0, view(repeat(np.uint16(count)), np.uint64))
     reserve, spent = repeat(np.uint16(0)), -1
     least = 2**16 % count
     for word in range(*span):
@@ -73,5 +72,5 @@ def compare_labels(bits: Words, row: int, labels: Shorts, a: int, b: int, end: i
 def _attempt(spare: Words, least: int, generator: Generator) -> tuple[Vector, Vector, Generator]:
     drawn, generator = words(generator)
     # From a register, LLVM would widen the count outside the loop and miss the quick instruction.
-    u, count = view(drawn, np.uint16), view(load(spare, 0, LANES), np.uint16)
+    u, count = view(drawn, np.uint16), view(load(spare, 0, 0), np.uint16)
     return upper_product(u, count), u * count < least, generator

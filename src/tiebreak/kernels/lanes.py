@@ -62,7 +62,7 @@ def sort_pools(keys: NDArray[Any], partners: NDArray[Any] | None, n: int) -> Non
                 _exchange(keys, i, i + gap, swap)
                 if partners is not None:
                     _exchange(partners, i, i + gap, swap)
-                i += 1 if (i + 1) & p == first else 1 + p
+                i += 1 if ((i + 1) & p) == first else 1 + p
             gap, q, first = q - p, q // 2, p
         p //= 2
 

@@ -36,7 +36,7 @@ class Pools(NamedTuple):
 
     accuracy: Floats
     """Times `betas.TOP`."""
-    order: Floats
+    sort_key: Floats
     """Sorts as the accuracies do."""
     bar: Counts
     """A random signed 32-bit integer is below it with the rater's accuracy."""
@@ -50,7 +50,7 @@ class Pools(NamedTuple):
     @classmethod
     def allocate(cls, raters: int) -> "Pools":
         return cls(
-            order=scratch(raters, POOLS, float),
+            sort_key=scratch(raters, POOLS, float),
             accuracy=scratch(raters, POOLS, float),
             bar=scratch(raters, POOLS, np.int32),
             left=scratch(raters, POOLS, np.float32),
@@ -90,7 +90,7 @@ def draw_block(
     shapes, coupling = (inputs[ALPHA, cell], inputs[BETA, cell]), inputs[COUPLING, cell]
     accuracy, vectors = pools.accuracy, raters * POOLS // LANES
     generator = draw_betas(
-        accuracy, pools.order, vectors, shapes, by_logs, pools.attempts, generator
+        accuracy, pools.sort_key, vectors, shapes, by_logs, pools.attempts, generator
     )
     for rater in range(raters):
         store(pools.bar, rater, 0, convert(load_pools(accuracy, rater) - 2.0**31, np.int32))
@@ -111,8 +111,9 @@ def draw_block(
         else:
             generator = answers.answer_freely(right, bar, raters, stretch, generator)
         all_right += answers.add_agreement(agreement, right, pools.votes, raters)
-        for rater in range(raters if len(record) else 0):
-            store(record, first // STRETCH * raters + rater, 0, load(right, rater, 0))
+        if len(record):
+            for rater in range(raters):
+                store(record, first // STRETCH * raters + rater, 0, load(right, rater, 0))
     return all_right
 
 
@@ -143,7 +144,7 @@ def _add(tallies: Ints, row: int, cell: int, x: Vector, wanted: Vector) -> None:
 def _measure(pools: Pools, all_right: Vector, raters: int, cases: int) -> tuple[Vector, ...]:
     """Each pool's `MEASURES`. Tied similarities share their mean rank, and ρ is NaN if all tie."""
     agreement, skill_rank, tie_starts = pools.agreement, pools.bar, pools.right
-    sort_pools(pools.order, agreement, raters)
+    sort_pools(pools.sort_key, agreement, raters)
     tie_start, tie_end = repeat(np.int32(0)), repeat(np.int32(raters - 1))
     for i in range(raters):
         store(skill_rank, i, 0, tie_start + (2 * i - (raters - 1)))  # twice the centred rank

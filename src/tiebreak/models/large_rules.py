@@ -21,6 +21,7 @@ from tiebreak.rules.labels import essential_to, first_alike, labels_in, renamed
 from tiebreak.rules.rule import Ask
 
 _TRUTH, _UNKNOWN = 0, -1
+_LURE, _HIDDEN, _FIRST = range(3)  # places among the marks
 _CERTAIN: Polynomial = {0: 1}
 
 Marks = tuple[int, ...]
@@ -111,7 +112,10 @@ class _Agents:
     def __init__(self, model: type[Model], roster: Roster, wrong_labels: Values) -> None:
         self.model, self.roster, self.wrong_labels = model, roster, wrong_labels
         self.symbols = Symbols()
-        self._marked: dict[Origin, int] = {HIDDEN_MACHINE: 1, roster.origin(FIRST_MACHINE): 2}
+        self._marked: dict[Origin, int] = {
+            HIDDEN_MACHINE: _HIDDEN,
+            roster.origin(FIRST_MACHINE): _FIRST,
+        }
         self.answers = cache(self._answers)
 
     def wanted(self, origins: list[Origin]) -> tuple[bool, ...]:
@@ -138,7 +142,7 @@ class _Agents:
         found: Answers = defaultdict(dict, {(_TRUTH, marks): right})
         if self.roster.lure:
             not_lured, lured = self._either(LURED[draw.name != MACHINE], is_coin=True)
-            found[marks[0], marks], wrong = product(wrong, lured), product(wrong, not_lured)
+            found[marks[_LURE], marks], wrong = product(wrong, lured), product(wrong, not_lured)
         in_play = max(voted, *marks)
         for label in range(1, min(in_play + 2, self.roster.classes)):
             others = self.wrong_labels - in_play

@@ -78,7 +78,7 @@ def raw_pools(work: Work, count: int) -> tuple[Bools, Floats]:
     log_odds = np.empty((len(records), raters, POOLS))
     for block, record in enumerate(records):
         pools.record_block(space, work.keys[0], block, work.inputs, record)
-        log_odds[block] = space.order
+        log_odds[block] = space.sort_key
     packed = records.swapaxes(1, 2).reshape(-1, stretches, raters, 1)[:count]
     bits = np.unpackbits(np.ascontiguousarray(packed).view(np.uint8), axis=-1, bitorder="little")
     right = bits.swapaxes(2, 3).reshape(count, -1, raters)[:, :cases].view(bool)
