@@ -158,7 +158,7 @@ def standings(
 def poor_work(
     share: float, guessers: int, guessed: float, busiest: list[str], busiest_share: float
 ) -> str:
-    text = f"Those below the median gave {_percent(share)} of the answers."
+    text = f"Those credibly below gave {_percent(share)} of the answers."
     if not guessers:
         return text
     some = f"{guessers:,} of them" if guessers > len(busiest) else who(busiest, noun="Rater")
@@ -251,7 +251,8 @@ def consensus_checked(metric: str, majority: float, consensus: float | None) -> 
 
 @finding(Severity.RESULT)
 def groups_ranked(groups: int, by: str, score: str) -> str:
-    return f"Ranked the raters in each of {groups:,} groups by {by!r}. The score is {score}."
+    where = f"each of {groups:,} groups" if groups > 1 else "the only group"
+    return f"Ranked the raters in {where} by {by!r}. The score is {score}."
 
 
 @finding(Severity.RESULT)
