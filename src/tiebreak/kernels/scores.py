@@ -17,11 +17,14 @@ _TABULATED = 16  # whole numbers of votes below this have their pull looked up
 
 
 @kernel
-def look_up(start: Ints, item: Ints, bits: int, by_case: Floats, values: Floats) -> None:
-    """For each answer, set its value to `by_case[case, answer]`."""
-    for case in range(len(start) - 1):
+def look_up(
+    by_case: tuple[Ints, Ints], cases: tuple[int, int], bits: int, table: Floats, values: Floats
+) -> None:
+    """For each answer to these cases, set its value to `table[case, answer]`."""
+    start, item = by_case
+    for case in range(cases[0], cases[1]):
         for i in range(np.uint64(start[case]), np.uint64(start[case + 1])):
-            values[i] = by_case[case, np.uint64(item[i] & ((1 << bits) - 1))]
+            values[i] = table[case, np.uint64(item[i] & ((1 << bits) - 1))]
 
 
 @kernel
@@ -89,10 +92,16 @@ def sum_hits(
 
 @kernel
 def sum_company(
-    start: Ints, item: Ints, bits: int, weight: Floats, effect: Floats, company: Floats
+    by_case: tuple[Ints, Ints],
+    cases: tuple[int, int],
+    bits: int,
+    weight: Floats,
+    effect: Floats,
+    company: Floats,
 ) -> None:
     """Add to each rater's `company` the mean `effect` of the raters of each of their cases."""
-    for case in range(len(weight)):
+    start, item = by_case
+    for case in range(cases[0], cases[1]):
         first, last, mean = np.uint64(start[case]), np.uint64(start[case + 1]), 0.0
         if weight[case] > 0:
             for i in range(first, last):

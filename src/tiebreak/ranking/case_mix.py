@@ -82,16 +82,19 @@ def _case_effects(
     With two classes, scores are balanced already, so both are measured from the mean of the class.
     """
 
-    def add(cases: Range, *sums: Floats) -> None:
+    def add_hits(cases: Range, *sums: Floats) -> None:
         scores.sum_hits(votes.by_case.arrays, cases, votes.bits, label, weight, *sums)
 
-    of_rater, of_stratum = votes.sum_over_cases(add, (votes.n_raters, 5), (2, 3))
+    def add_company(cases: Range, sums: Floats) -> None:
+        scores.sum_company(votes.by_case.arrays, cases, votes.bits, weight, before, sums)
+
+    of_rater, of_stratum = votes.sum_over_cases(add_hits, (votes.n_raters, 5), (2, 3))
     in_stratum, (hits, typical, others) = of_rater[:, :2], of_rater[:, 2:].T
     cases, lead = in_stratum.sum(1), hits - typical
     effect = lead / (others + RIDGE)
     for _ in range(_MOST_SWEEPS):
-        before, company = exactly_summable(effect, GRID), np.zeros(votes.n_raters)
-        scores.sum_company(*votes.by_case, votes.bits, weight, before, company)
+        before = exactly_summable(effect, GRID)
+        (company,) = votes.sum_over_cases(add_company, (votes.n_raters,))
         effect = (lead + company) / (cases + RIDGE)
         if (abs(effect - before) * np.sqrt(cases) < _SETTLED).all():
             break

@@ -87,6 +87,8 @@ def _checkers(votes: Votes, panel: Ints) -> Bools:
     themselves.
     """
     (start, item), raters = votes.by_case, len(panel)
+    if not (votes.answered == 2).any():
+        return np.zeros(raters, bool)
     looped = np.zeros(panel.max(initial=0) + 1, bool)
     looped[panel[item[start[:-1][votes.answered > 2]] >> votes.bits]] = True
     unlooped = (panel > 0) & ~looped[panel]

@@ -52,7 +52,8 @@ class Fit:
         """For each answer, its case's value for it. `votes` are those of the fit, or some."""
         values = np.zeros(len(votes.by_case.item))
         if self.named is None:
-            scores.look_up(*votes.by_case, votes.bits, by_column, values)
+            given = votes.bits, by_column, values
+            votes.sum_over_cases(lambda cases: scores.look_up(votes.by_case.arrays, cases, *given))
             return values
         for column, label in enumerate(self.named.T):
             here = label[votes.case] == votes.label

@@ -22,12 +22,13 @@ def reliability(votes: Votes, clusters: Clusters | None) -> Reliability:
     """Nominal α, with the interval that the delta method gives over cases or their clusters."""
     tally = votes.tally
     given = tally.said.sum(0)
-    total, shared = given.sum(), np.flatnonzero(tally.shared)
+    total, shared = given.sum(), slice(None) if tally.shared.all() else tally.shared
     if np.count_nonzero(given) < 2:
         return Reliability(np.nan, np.nan, np.nan, False)
     share, answers = given / total, votes.answered[shared]
     by_luck = float(share @ share)
     expected = (1 - by_luck) * total / (total - 1)
+    # By case: the disagreement, and then the effect on α.
     apart = (answers**2 - tally.squares[shared]) / (answers - 1)
     observed = apart.sum() / total
     luck = votes.sum_by_case(share)[shared] - answers * by_luck

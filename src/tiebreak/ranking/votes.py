@@ -98,8 +98,10 @@ class Votes:
         tables: int = 1,
     ) -> "Votes":
         bits, answer = (classes - 1).bit_length(), np.asarray(answer, np.int32)
-        by_case = Lists.of(case, rater, answer, shape[0], bits)
-        by_rater = Lists.of(rater, case, answer, shape[1], bits)
+        with workers(2 if len(answer) > ANSWERS_A_THREAD and tables == 1 else 1) as apply:
+            by_case, by_rater = apply(
+                Lists.of, (case, rater), (rater, case), [answer] * 2, shape, [bits] * 2
+            )
         voice = np.ones(shape[1]) if voice is None else voice
         return cls(by_case, by_rater, classes, voice, tables)
 
