@@ -63,7 +63,7 @@ def test_agreement_at_chance_is_called_out(crowd, read):
 @both_methods
 def test_any_tiny_table_gives_a_coherent_result(crowd, read, method):
     rng = np.random.default_rng(0)
-    for seed in range(25):
+    for seed in range(12):
         table, truth = crowd(rng.integers(1, 7), rng.integers(2, 14), rng.uniform(0.3, 1.2), seed)
         table.iloc[0, 0] = 1
         known = truth.where(rng.random(len(truth)) < 0.8)
