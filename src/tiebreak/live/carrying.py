@@ -78,7 +78,7 @@ def _keep_scores(
     begun = ((logged.answers.rater != EMPTY).any(axis=0) | part.settled)[rows]
     for machine, scores in enumerate(docket.scores):
         before, now = logged.scores[machine, rows], scores[cases]
-        if len(docket.labels) == 2:
+        if not log.records_flips:
             _refuse_other_flip(before, now, log)
         stands = ~np.isnan(before) & (begun | np.isnan(now))
         compared = stands & ~np.isnan(now)

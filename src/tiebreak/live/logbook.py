@@ -3,6 +3,7 @@
 import csv
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,7 +95,7 @@ class Logbook:
     def about(self) -> pd.DataFrame:
         return self.cells.drop(columns=list(self.own), errors="ignore")
 
-    @property
+    @cached_property
     def records_flips(self) -> bool:
         """Those of format 1 do not."""
         return any(name.startswith("flipped") and name in self.cells for name in self.own)

@@ -43,8 +43,9 @@ def fill_places(ratings: Ratings, staff: Staff, logged: Codes, unlogged: Bools) 
 
 def _in_plain_order(case: Codes, answers: Ints, logged: Codes) -> Ints:
     places, cases = logged.shape
-    starts = np.searchsorted(case, np.arange(cases + 1, dtype=case.dtype))
-    bounds = np.searchsorted(answers, starts)
+    bounds = np.searchsorted(case, np.arange(cases + 1, dtype=case.dtype))
+    if len(answers) < len(case):
+        bounds = np.searchsorted(answers, bounds)
     turn = np.arange(places)[:, None] - (logged != EMPTY).sum(axis=0)
     filled = np.full(logged.shape, EMPTY)
     is_filled = (turn >= 0) & (turn < np.diff(bounds))
