@@ -159,7 +159,7 @@ def test_curves_of_rules_with_different_machines_are_each_exact():
         assert found == pytest.approx(chances[np.arange(20), table.truth].mean())
 
 
-@pytest.mark.parametrize("objective", ["accuracy", "balanced_accuracy", "keep_detection", "cost"])
+@pytest.mark.parametrize("objective", ["accuracy", "keep_detection", "cost"])
 def test_passing_over_hopeless_candidates_changes_nothing(monkeypatch, objective):
     study, rng = World(prevalence=0.3).draw(300, 3, 0), np.random.default_rng(0)
     noisy = {f"m{i}": (study.machine + rng.normal(0, i / 2, 300)).round(2) for i in range(1, 4)}

@@ -25,15 +25,14 @@ Merit = Callable[[Rates], Floats]
 
 
 class Objective(NamedTuple):
-    """A merit within ±1 to maximise, perhaps only among choices that detect enough.
-
-    It must not fall where a total gets better, since the search puts a ceiling on it that way.
-    """
+    """A merit within ±1 to maximise, perhaps only among choices that detect enough."""
 
     merit: Merit
     floor: Candidate | None = None
     """The rule whose detection of the rarer class must be kept."""
     positives_are_rarer: bool = True
+    has_ceiling: bool = True
+    """Whether the merit rises with one total alone, so that a bound on that total bounds it."""
 
     def detection(self, rates: Rates) -> Floats:
         return rates.tpr if self.positives_are_rarer else 1 - rates.fpr
@@ -89,7 +88,7 @@ def named_objective(name: str, cases: Cases, floor: Candidate | None = None) -> 
         "cost": lambda rates: rates.mean("cost", -1),
         "auc": lambda rates: single_point_auc(rates.tpr, rates.fpr, *sizes),
     }
-    return Objective(merits[name])
+    return Objective(merits[name], has_ceiling=name in ("accuracy", "cost"))
 
 
 def balancing_costs(cases: Cases) -> Floats:

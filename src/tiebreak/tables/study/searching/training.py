@@ -18,8 +18,8 @@ from tiebreak.tables.study.searching.totals import Place, Totals
 
 _MACHINE = Rule.parse("machine")
 _CASES_AT_ONCE = 300_000  # over a batch of sets, which then stays in the processor's cache
-_QUANTILES = 50  # of each class, at which several cuts are first placed under a floor
 _FEWEST_SETS = 40  # of a batch, since each goes through all the cases once
+_QUANTILES = 50  # of each class, at which several cuts are first placed under a floor
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Training:
         """
         sets = len(self.held)
         ceilings = np.full((len(candidates), sets), np.inf)
-        if len(candidates) > 1 and sets > 1:
+        if objective.has_ceiling and len(candidates) > 1 and sets > 1:
             ceilings[:] = [self._ceiling(candidate, objective) for candidate in candidates]
         most = max(len(each.cuts) + len(each.open_partners) for each in candidates)
         cuts = np.zeros((len(candidates), most, sets), np.intp)
