@@ -81,7 +81,11 @@ def bounded(
     if doubt is None:
         return either_way(sample, gains, cases.unverified, cautious)
     ends = [gains - doubt, gains + doubt]
-    if cases.unverified is not None:  # there, the missing answer may be right against the "truth"
+    # Where agreed answers may stand for the truth, the missing one may be right against them.
+    if cautious and sample.agreed is not None:
+        at_stake = 2 * (abs(gains) + doubt)
+        return Bounds(*(sample.allow_for_agreement(sample.mean(end), at_stake) for end in ends))
+    if cases.unverified is not None:
         ends = [np.where(cases.unverified, abs(gains) + doubt, end) for end in ends]
     worst, best = (either_way(sample, end, cases.unverified, cautious) for end in ends)
     return Bounds(
