@@ -356,7 +356,7 @@ def test_a_question_about_the_respondent_is_no_case(read, panel, title, question
 
 def test_a_flag_beside_each_rater_is_no_rater(read, panel):
     flags = panel(cases=200, right=0.5, seed=1).add_suffix("_sure")
-    with pytest.raises(tb.InputError, match="_sure' is named unlike the raters"):
+    with pytest.raises(tb.InputError, match="_sure' is unlike the raters in its name"):
         read(panel(cases=200).join(flags).to_csv())
 
 
@@ -397,9 +397,26 @@ def test_excel_in_another_language(read, panel, words, closing):
     assert read(text.encode("cp1252")).decision.tolist() == panel().to_numpy().ravel().tolist()
 
 
-@pytest.mark.parametrize("numbers", ["45%,50%,55%,40%", "31,28,31,28"])
+def test_true_and_false_in_another_language_may_be_two_of_several_classes(panel):
+    table = panel(3).map(["falsch", "teilweise", "wahr"].__getitem__)
+    assert tb.read_ratings(table).classes == ("falsch", "teilweise", "wahr")
+
+
+def test_a_rare_class_on_which_all_agree_is_no_total(panel):
+    table = panel(3) + 1
+    table.iloc[-1] = 5
+    assert tb.read_ratings(table).classes == ("1", "2", "3", "5")
+
+
+def test_a_last_rater_whose_name_means_sum(panel):
+    table = panel(3, raters=["Ann", "Bob", "Suma"]).T.rename_axis("rater")
+    assert "Suma" in tb.read_ratings(table).raters
+
+
+@pytest.mark.parametrize("summary", ["mean", "sum", "count"])
 @pytest.mark.parametrize("row", [0, 30, 60])
-def test_a_row_that_sums_up_the_others_under_any_name(read, panel, numbers, row):
+def test_a_row_that_sums_up_the_others_under_any_name(read, panel, summary, row):
+    numbers = ",".join(map(str, panel().agg(summary)))
     lines = panel().to_csv().splitlines()
     lines.insert(row + 1, f"Called positive,{numbers}")
     with pytest.raises(tb.InputError, match=f"row {row + 2}.*'Called positive' has numbers"):

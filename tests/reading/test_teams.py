@@ -278,9 +278,21 @@ def test_a_drawn_table_needs_no_options():
     assert tb.read_ratings(table, machine="machine2").machines == ("machine2",)
 
 
-def test_numbered_machines_are_no_raters(read):
-    ratings = read("case,ann,Machine 1,Machine 2\n1,1,1,0\n2,0,0,1\n")
-    assert (list(ratings.raters), ratings.machines) == (["ann"], ("Machine 1", "Machine 2"))
+def test_numbered_machines_are_further_ones_only_beside_a_first(read, panel):
+    ratings = read("case,ann,machine,machine2\n1,1,1,0\n2,0,0,1\n")
+    assert (list(ratings.raters), ratings.machines) == (["ann"], ("machine", "machine2"))
+    ratings = read("case,rater,decision,machine2\n1,a,1,Siemens\n2,a,0,GE\n")
+    assert (ratings.machines, ratings.cases.machine2.tolist()) == ((), ["Siemens", "GE"])
+    models = ["machine1", "machine2", "machine3"]
+    assert list(tb.read_ratings(panel(raters=models)).raters) == models
+    with pytest.raises(tb.InputError, match="'Machine 1' holds answers"):
+        tb.read_ratings(panel(raters=["ann", "bob", "Machine 1"]))
+
+
+def test_a_role_may_be_the_answer_or_the_case_s(read):
+    assert read("case,rater,role\n1,a,1\n2,a,0\n").decision.tolist() == [1, 0]
+    rows = (f"{i},{r}{i % 2},1,{['user', 'bot'][i % 2]}\n" for i in range(6) for r in "ab")
+    assert read("case,rater,decision,role\n" + "".join(rows)).roles is None
 
 
 def test_a_role_that_is_not_the_raters_blocks_nothing(read):
@@ -294,7 +306,10 @@ def test_amounts_as_spreadsheets_format_them(read):
     text = "case;ann;w\n" + "".join(f"{i};1;{each}\n" for i, each in enumerate(spellings))
     assert read(text, weight="w").weight.tolist() == [1200.5] * 4
     with pytest.raises(tb.InputError, match="'1,200' may be a decimal"):
-        read("case;ann;w\n1;1;1,200\n2;0;2,400\n", weight="w")
+        read("case|ann|w\n1|1|1,200\n2|0|2,400\n", weight="w")
+    assert read("case;ann;w\n1;1;1,200\n2;0;2,400\n", weight="w").weight.tolist() == [1.2, 2.4]
+    grouped = read("case;ann;w\n1;1;1.200\n2;0;2.400.000\n", weight="w")
+    assert grouped.weight.tolist() == [1200, 2_400_000]
     assert read("case;ann;w\n1;1;1,200\n2;0;2,5\n", weight="w").weight.tolist() == [1.2, 2.5]
 
 

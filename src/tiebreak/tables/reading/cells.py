@@ -5,7 +5,7 @@ Whatever is done to text is done once for each word, not once for each of ten mi
 
 import unicodedata
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -40,6 +40,7 @@ class Cells:
     words: Arrow
     place: Callable[[int], str]
     """Where a cell stands, for messages: file, row and column."""
+    has_decimal_commas: bool = False
 
     @property
     def filled(self) -> Bools:
@@ -61,7 +62,7 @@ class Cells:
     def at(self, cells: NDArray[np.intp]) -> "Cells":
         """These cells, under the same codes."""
         place = self.place
-        return Cells(self.codes[cells], self.words, lambda i: place(int(cells[i])))
+        return replace(self, codes=self.codes[cells], place=lambda i: place(int(cells[i])))
 
     def take(self, cells: NDArray[np.intp]) -> "Cells":
         """These cells, and only the words that they use."""
@@ -71,7 +72,7 @@ class Cells:
         if (used := used[:BLANK]).all():
             return some
         codes = some.spread(used.cumsum(dtype=np.int32) - 1, BLANK)
-        return Cells(codes, self.words.filter(used), some.place)
+        return replace(some, codes=codes, words=self.words.filter(used))
 
     @cached_property
     def faults(self) -> Bools:

@@ -1,9 +1,9 @@
 """What the user says about a table, and the column names that need no saying."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count, takewhile
 
 from tiebreak.tables.ratings import SCORE_USED, plain
 
@@ -29,8 +29,12 @@ USUAL_NAMES = {
     "machine": (SCORE_USED, "machine", "machine_score", "model_score", "ai_score"),
     "order": ("order",),
 }
-NUMBERED_MACHINE = re.compile(r"machine_?\d+")
-"""Further machines, as `draw_decisions` names them."""
+
+
+def further_machines(names: Collection[str]) -> list[str]:
+    """`machine2`, `machine3`, ... beside a `machine`, as `draw_decisions` writes a panel."""
+    numbered = (f"machine{number}" for number in count(2))
+    return list(takewhile(names.__contains__, numbered)) if "machine" in names else []
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Columns:
     def describes_cases(self, name: str) -> bool:
         """Whether a column of this plain name is known to hold a fact about the cases."""
         stem = name.rpartition(":")[0] or name  # NAME:LABEL
-        return name in self._facts or stem in self._facts or bool(NUMBERED_MACHINE.fullmatch(stem))
+        return name in self._facts or stem in self._facts
 
     @cached_property
     def _facts(self) -> set[str]:

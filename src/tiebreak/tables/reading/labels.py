@@ -26,11 +26,14 @@ _DIGITS = {"1": POSITIVE, "0": NEGATIVE}
 YES_AND_NO = {
     **dict.fromkeys(("yes", "y", "true", "t", "pos"), POSITIVE),
     **dict.fromkeys(("no", "n", "false", "f", "neg"), NEGATIVE),
-    # TRUE and FALSE, as Excel saves them in other languages.
+}
+_USUAL = {
+    **_DIGITS,
+    **YES_AND_NO,
+    # TRUE and FALSE, as Excel saves them in other languages. Beside others they are mere words.
     **dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), POSITIVE),
     **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), NEGATIVE),
 }
-_USUAL = _DIGITS | YES_AND_NO
 _OUTRIGHT = {"positive": POSITIVE, "negative": NEGATIVE}
 
 

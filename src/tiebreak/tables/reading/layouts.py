@@ -111,7 +111,7 @@ def _answer_column(sheet: Sheet, columns: Columns) -> int | None:
 
 
 def _only_other_column(sheet: Sheet, columns: Columns, case: int, rater: int) -> int | None:
-    known = {"", "role", *columns.names("order"), *columns.names("assisted")}
+    known = {"", *columns.names("order"), *columns.names("assisted")}
     taken = {rater, case, *sheet.named("case", columns)}
     others = [
         i
@@ -147,15 +147,16 @@ def _long(
         None if order is None else sheet.cells(order),
         answer is not None and sheet.plain_header[answer] in columns.names("probability"),
         None if assisted is None else sheet.cells(assisted),
-        _role_column(sheet, columns, {*key, rater, answer}),
+        _role_column(sheet, columns, key[0], {*key, rater, answer}),
     )
 
 
-def _role_column(sheet: Sheet, columns: Columns, taken: set[int | None]) -> Cells | None:
+def _role_column(sheet: Sheet, columns: Columns, case: int, taken: set[int | None]) -> Cells | None:
     if sheet.plain_header.count("role") != 1 or columns.describes_cases("role"):
         return None
     position = sheet.plain_header.index("role")
-    return None if position in taken else sheet.cells(position)
+    is_other = position in taken or hints.is_of_the_case(sheet, case, position)
+    return None if is_other else sheet.cells(position)
 
 
 def _turns(sheet: Sheet, columns: Columns) -> list[dict[str, int]]:

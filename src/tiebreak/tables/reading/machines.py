@@ -15,7 +15,7 @@ from tiebreak.tables.ratings import SCORE_USED, plain
 from tiebreak.tables.reading import wording
 from tiebreak.tables.reading.cases import CaseBook
 from tiebreak.tables.reading.cells import Cells
-from tiebreak.tables.reading.columns import NUMBERED_MACHINE
+from tiebreak.tables.reading.columns import further_machines
 from tiebreak.tables.reading.entries import Entries
 from tiebreak.tables.reading.factorize import BLANK
 from tiebreak.tables.reading.labels import (
@@ -95,7 +95,7 @@ def find_machines(book: CaseBook) -> list[MachineColumns]:
         return logged
     usual = filter(None, (_locate(book, name) for name in book.columns.names("machine")))
     taken = {*book.columns.names("keep"), *book.find("truth"), *book.find("weight")}
-    numbered = [s for s in stems if NUMBERED_MACHINE.fullmatch(plain(s)) and plain(s) not in taken]
+    numbered = [name for name in further_machines(book.headers) if name not in taken]
     further = filter(None, (_locate(book, name) for name in numbered))
     return [*[machine._replace(name="machine") for machine in usual][:1], *further]
 

@@ -54,11 +54,12 @@ def as_amounts(cells: Cells, what: str) -> Floats:
     """Each word as a price, cost or weight, such as `$1,200.50`, or NaN where it is missing."""
     words = pc.replace_substring_regex(cells.sound().words, r"[\p{Sc}\p{Zs}]", "")
     for mark, pattern in _GROUPED.items():
-        is_grouped = pc.match_substring_regex(words, pattern)
-        words = pc.if_else(is_grouped, pc.replace_substring(words, mark, ""), words)
+        if pc.any(pc.match_substring_regex(words, pattern)).as_py():  # so 1,500 is grouped too
+            is_grouped = pc.match_substring_regex(words, pattern + "|" + _MAY_BE_THOUSANDS % mark)
+            words = pc.if_else(is_grouped, pc.replace_substring(words, mark, ""), words)
     check_decimal_marks(replace(cells, words=words))
     doubtful = np.asarray(pc.match_substring_regex(words, _MAY_BE_THOUSANDS % ","))
-    if len(words) and doubtful.all():
+    if len(words) and doubtful.all() and not cells.has_decimal_commas:
         cells.refuse(doubtful, _TWO_WAYS)
     amounts = as_numbers(words)
     if (bad := ~(amounts >= 0) & ~is_missing(cells.words)).any():

@@ -24,8 +24,8 @@ MAX_COLUMN_BYTES = 2**31 - 1
 """What one Arrow array of text can hold."""
 _FOOTER_WITHIN = 12
 _SUMMARY = re.compile(
-    r"((grand |sub)?totals?|sum|mean|average|summe|gesamt(ergebnis)?|mittelwert|somme|moyenne"
-    r"|total g[eé]n[eé]ral|suma|promedio|totale|totaal):?|```",
+    r"((grand |sub)?totals?|sum|mean|average|summe|gesamt(ergebnis)?|mittelwert|moyenne"
+    r"|total g[eé]n[eé]ral|promedio|totale|totaal):?|```",
     re.IGNORECASE,
 )
 ONE_HEADER_ROW = "If the header has two rows, join them into one: 'ann', 'ann confidence', ..."
@@ -37,6 +37,8 @@ class Sheet:
     header: list[str]
     columns: list[Arrow]
     place: Place
+    has_decimal_commas: bool = False
+    """As a file does that separates its cells by semicolons."""
 
     @classmethod
     def below(cls, name: str, header: list[str], columns: list[Arrow], place: Place) -> "Sheet":
@@ -95,13 +97,18 @@ class Sheet:
             return self
         rows, place = np.flatnonzero(chosen), self.place
         columns = pa.table(self.columns, self.header).take(rows).columns
-        return Sheet(self.name, self.header, columns, lambda i, column: place(rows[i], column))
+        return replace(self, columns=columns, place=lambda i, column: place(rows[i], column))
 
     def cells(self, *positions: int | None, distinct: bool = True) -> Cells:
         """One column, or several end to end. None stands for an empty column."""
         rows, place = len(self), self.place  # the cells outlive the columns, which are large
         codes, words = encode(self._stack(positions), distinct)
-        return Cells(codes, words, lambda i: place(i % rows, positions[i // rows] or 0))
+        return Cells(
+            codes,
+            words,
+            lambda i: place(i % rows, positions[i // rows] or 0),
+            self.has_decimal_commas,
+        )
 
     def transposed(self, key: int, others: Sequence[int]) -> "Sheet":
         """Some columns as rows. Column `key` becomes the header, and their names the cases."""
@@ -114,6 +121,7 @@ class Sheet:
             ["case", *map(names.text, range(len(self)))],
             [pa.chunked_array([column]) for column in columns],
             lambda row, column: place(column - 1, others[row]),
+            self.has_decimal_commas,
         )
 
     def with_row_numbers(self) -> "Sheet":
@@ -125,6 +133,7 @@ class Sheet:
             ["", *self.header],
             [numbers, *self.columns],
             lambda row, column: place(row, max(column - 1, 0)),
+            self.has_decimal_commas,
         )
 
     def _stack(self, positions: Sequence[int | None]) -> Arrow:

@@ -151,6 +151,14 @@ def columns_set_aside(reasons: Mapping[str, str]) -> str:
     return f"Not raters: {said}. {option('rater_columns')} can say otherwise."
 
 
+@finding(Severity.WARNING)
+def raters_in_doubt(raters: Sequence[str]) -> str:
+    return (
+        f"Taken for raters, but agreeing with the others far less than those do with each other: "
+        f"{listing(raters)}. If these are facts about the cases, give {option('keep', raters)}."
+    )
+
+
 @finding(Severity.NOTE)
 def rater_facts_left_out(first: Sequence[str], columns: int) -> str:
     return f"Columns that describe the raters, and are no cases: {listing(first, 6, columns)}."

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -49,7 +50,7 @@ def read(data: bytes, name: str, columns: Columns) -> Sheet:
             np.ones(len(beyond.words), bool),
             "lies beyond the header. Put quotes around a value that holds the separator.",
         )
-    return sheet
+    return replace(sheet, has_decimal_commas=separator == ";")
 
 
 def _separator_and_top(data: bytes, columns: Columns) -> tuple[str, Rows, Header]:

@@ -13,7 +13,7 @@ from tiebreak.errors import InputError, option
 from tiebreak.tables.ratings import plain
 from tiebreak.tables.reading import hints, wording
 from tiebreak.tables.reading.cells import Cells, encode
-from tiebreak.tables.reading.columns import USUAL_NAMES, Columns
+from tiebreak.tables.reading.columns import USUAL_NAMES, Columns, further_machines
 from tiebreak.tables.reading.entries import Entries
 from tiebreak.tables.reading.factorize import Arrow
 from tiebreak.tables.reading.keys import describing, key_columns
@@ -172,7 +172,7 @@ def _cases_down(
     key = key_columns(sheet, columns, first, None)
     if stated := sorted(set(sheet.named("rater_columns", columns))):
         stated = [i for i in stated if sheet.plain_header[i] not in columns.names("machine")]
-        grid, found = Grid(sheet, stated, vocabulary), RaterColumns(np.ones(len(stated), bool), {})
+        grid, found = Grid(sheet, stated, vocabulary), RaterColumns(np.ones(len(stated), bool))
     else:
         grid, found = _unstated_raters(sheet, key, columns, vocabulary, may_be_long)
     raters = np.array(grid.positions, int)[found.taken]
@@ -196,23 +196,27 @@ def _cases_down(
         "one column a rater",
         "columns",
         rows=row.take,
-        findings=(wording.columns_set_aside(found.set_aside),) if found.set_aside else (),
+        findings=found.findings,
     )
 
 
 def _unstated_raters(
     sheet: Sheet, key: list[int], columns: Columns, vocabulary: Vocabulary, may_be_long: bool
 ) -> tuple[Grid, RaterColumns]:
+    machines = further_machines(sheet.plain_header)
     free = [
         i
         for i, name in enumerate(sheet.plain_header)
-        if i not in key and not columns.describes_cases(name) and (name or i > key[0])
+        if i not in key
+        and not columns.describes_cases(name)
+        and (name or i > key[0])
+        and name not in machines
     ]
     if not free:
         raise hints.no_raters(sheet)
     grid = Grid(sheet, free, vocabulary)
     try:
-        taken, set_aside = find_raters(grid, sheet.name)
+        taken, findings = find_raters(grid, sheet.name)
     except InputError:
         if may_be_long and hints.looks_long(sheet, []):  # then no column is a rater
             raise hints.no_raters(sheet) from None
@@ -226,7 +230,7 @@ def _unstated_raters(
             )
     answering = list(compress(free, taken & (grid.sizes > 0)))
     if not answering and len(free) == 1 and grid.sizes[0] and hints.repeats(sheet, free[0]):
-        taken[0], set_aside, answering = True, {}, free  # the only column, whatever its name
+        taken[0], findings, answering = True, (), free  # the only column, whatever its name
     if answering:
         is_one_column = len(answering) == 1 and hints.repeats(sheet, key[0])
         is_wide = not (is_one_column or (may_be_long and hints.looks_long(sheet, answering)))
@@ -234,4 +238,4 @@ def _unstated_raters(
         is_wide = bool(taken.sum() > 1 or taken.all() or (taken.any() and not len(sheet)))
     if not is_wide:
         raise hints.no_raters(sheet)
-    return grid, RaterColumns(taken, set_aside)
+    return grid, RaterColumns(taken, findings)

@@ -22,6 +22,8 @@ class Comparison(NamedTuple):
     usual: float
     error: float
     """The standard error of their difference."""
+    own_error: float
+    """That of `own`, for a column that is unrelated to the raters."""
 
 
 class Agreement:
@@ -52,8 +54,9 @@ class Agreement:
         if telling * min(rows, their_pairs) < FEWEST_ROWS:
             return None
         overlap = 1 + (own_pairs / rows - 1) * usual  # the others repeat each other
-        variance = (overlap / own_pairs + (1 - usual**2) / their_pairs) / telling
-        return Comparison(own, usual, float(np.sqrt(variance)))
+        own_error = np.sqrt(overlap / own_pairs / telling)
+        usual_error = np.sqrt((1 - usual**2) / their_pairs / telling)
+        return Comparison(own, usual, float(np.hypot(own_error, usual_error)), float(own_error))
 
     def _is_clear(self, pair: tuple[int, int]) -> bool:
         kappa, rows = self._pooled([pair])

@@ -120,7 +120,7 @@ class Naming:
         self._names = set(map(plain, names)) - {""}
         self._families = Counter(filter(None, map(family, names)))
         self._marks = _of_most([_marks(name) for name in names])
-        self._lettering = _of_most([{_lettering(name)} for name in names])
+        self._have_capitals = 2 * sum(not name.islower() for name in names) > len(names)
 
     def is_alike(self, name: str) -> bool:
         """As `r3` is beside `r1`, `Dr Li` beside `Dr Ott`, and one worker's code beside others."""
@@ -134,17 +134,13 @@ class Naming:
         """As `obese` is beside those or beside `Ann` and `Bob`, and `ann_ok` beside `ann`."""
         if plain(name).rpartition("_")[0] in self._names:
             return True
-        has_other_lettering = bool(self._lettering - {_lettering(name)})
-        return not self.is_alike(name) and (bool(self._marks) or has_other_lettering)
+        lacks_a_capital = self._have_capitals and name.islower()
+        return not self.is_alike(name) and (bool(self._marks) or lacks_a_capital)
 
 
 def _marks(name: str) -> set[str]:
     """Its words, and whether it has a number or is an address."""
     return {*_words(name), *re.findall("[#@]", _DIGITS.sub("#", name))}
-
-
-def _lettering(name: str) -> str:
-    return "upper" if name.isupper() else "lower" if name.islower() else "mixed"
 
 
 def _of_most(traits: Sequence[set[str]]) -> set[str]:

@@ -1,6 +1,7 @@
 """Which columns of a table with a row for each case are raters.
 
 A column is taken, set aside with a word to the user, or refused because it could be either.
+Poor agreement alone earns only a warning, since `rank` is there to find those who guess.
 """
 
 from functools import cached_property
@@ -10,7 +11,9 @@ import numpy as np
 
 from tiebreak.arrays import Bools
 from tiebreak.errors import InputError, option
+from tiebreak.output.findings import Finding
 from tiebreak.tables.luck import LUCK
+from tiebreak.tables.reading import wording
 from tiebreak.tables.reading.wide import names
 from tiebreak.tables.reading.wide.agreement import Agreement, Comparison
 from tiebreak.tables.reading.wide.grid import FRACTION, MOSTLY, Grid
@@ -32,7 +35,7 @@ SOME_ANSWERS = 0.1
 
 
 class Bar(NamedTuple):
-    """How far below the raters' agreement that of a column must lie, for it to be in doubt."""
+    """How far below the raters' agreement that of a column must lie, for it to stand out."""
 
     share: float
     standard_errors: float
@@ -43,12 +46,13 @@ class Bar(NamedTuple):
 
 
 BAR_IF_ALIKE, BAR_IF_UNLIKE = Bar(0.25, 3), Bar(0.5, 1.5)
+UNRELATED = 1.5
+"""A column is unrelated to the raters if its κ is within so many standard errors of 0."""
 
 
 class RaterColumns(NamedTuple):
     taken: Bools
-    set_aside: dict[str, str]
-    """The columns that look like answers and were not taken, with "name" or "derived" for why."""
+    findings: tuple[Finding, ...] = ()
 
 
 def find_raters(grid: Grid, table: str) -> RaterColumns:
@@ -59,7 +63,7 @@ def find_raters(grid: Grid, table: str) -> RaterColumns:
     by_name = np.isin(judge.kinds, [Name.OTHER, Name.REMARK])
     set_aside = {grid.names[i]: "name" for i in np.flatnonzero(by_name & judge.holds_answers)}
     if not grid.sizes[taken].any():
-        return RaterColumns(taken, set_aside)
+        return RaterColumns(taken, _findings(set_aside, []))
 
     weighed = ~by_name & (grid.sizes > 0)
     if taken.sum() > CROWD:
@@ -68,15 +72,18 @@ def find_raters(grid: Grid, table: str) -> RaterColumns:
     taken[derived] = weighed[derived] = False
     set_aside |= {grid.names[column]: "derived" for column in derived}
     agreement = Agreement(judge.panel.classes, taken & judge.panel.raters)
-    doubts = {
-        grid.names[column]: reason
-        for column in np.flatnonzero(weighed).tolist()
-        if grid.names[column] and (reason := judge.doubt(column, agreement))
-    }
+    named = {name: i for i, name in enumerate(grid.names) if name and weighed[i]}
+    poor = {name: found for name, i in named.items() if (found := judge.shortfall(i, agreement))}
+    doubts = {name: why for name, i in named.items() if (why := judge.doubt(i, poor.get(name)))}
     if doubts:
         everyone = [name for i, name in enumerate(grid.names) if taken[i] or name in doubts]
         raise _ambiguous(table, doubts, [grid.names[i] for i in derived], everyone)
-    return RaterColumns(taken, set_aside)
+    return RaterColumns(taken, _findings(set_aside, list(poor)))
+
+
+def _findings(set_aside: dict[str, str], poor: list[str]) -> tuple[Finding, ...]:
+    found = [wording.columns_set_aside(set_aside)] if set_aside else []
+    return (*found, wording.raters_in_doubt(poor)) if poor else tuple(found)
 
 
 def _ambiguous(
@@ -140,7 +147,20 @@ class _Judge:
             self._luck[column] = 1 if luck is None else luck * tries
         return self._luck[column]
 
-    def doubt(self, column: int, agreement: Agreement) -> str | None:
+    def shortfall(self, column: int, agreement: Agreement) -> Comparison | None:
+        """Its κ and the raters', if it seems to be one but agrees far less than they do."""
+        if not self.panel.raters[column]:
+            return None
+        if self._unlike_in(column):
+            bar = BAR_IF_UNLIKE
+        elif self._naming.is_alike(self.grid.names[column]) or self._is_amid_a_large_panel(column):
+            return None
+        else:
+            bar = BAR_IF_UNLIKE if self._stands_apart(column) else BAR_IF_ALIKE
+        found = agreement.compare(column)
+        return found if found and bar.is_missed_by(found) else None
+
+    def doubt(self, column: int, shortfall: Comparison | None) -> str | None:
         """Why the column could be a rater as well as not."""
         if self.kinds[column] == Name.SUSPECT:
             is_all_answers = self.share[column] == 1
@@ -148,29 +168,19 @@ class _Judge:
         if self._luck_of_vote(column) < PERHAPS_LUCK:
             return "equals a vote of the others in every row"
         if self.panel.raters[column]:
-            return self._doubt_of_rater(column, agreement)
+            return self._doubt_of_rater(column, shortfall)
         return None if self.raters[column] else self._doubt_of_fact(column)
 
-    def _doubt_of_rater(self, column: int, agreement: Agreement) -> str | None:
+    def _doubt_of_rater(self, column: int, shortfall: Comparison | None) -> str | None:
         if self.panel.marks_agreement(column):
             return "says in every row whether the others agree"
-        name = self.grid.names[column]
-        if self._is_written_unlike(column):
-            bar, how = BAR_IF_UNLIKE, "is written unlike the raters, and "
-        elif self._naming.is_unlike(name):
-            bar, how = BAR_IF_UNLIKE, "is named unlike the raters, and "
-        elif self._naming.is_alike(name) or self._is_amid_a_large_panel(column):
+        if not (shortfall and (unlike := self._unlike_in(column))):
             return None
-        elif self._stands_apart(column):
-            bar, how = BAR_IF_UNLIKE, "stands apart from the raters, and "
-        else:
-            bar, how = BAR_IF_ALIKE, ""
-        found = agreement.compare(column)
-        if not (found and bar.is_missed_by(found)):
+        if abs(shortfall.own) > UNRELATED * shortfall.own_error and not self._is_a_flag(column):
             return None
         return (
-            f"{how}agrees with the others far less than they do with each other "
-            f"(κ = {found.own:.2f} against {found.usual:.2f})"
+            f"is unlike the raters in its {unlike}, and agrees with them far less than they do "
+            f"with each other (κ = {shortfall.own:.2f} against {shortfall.usual:.2f})"
         )
 
     @cached_property
@@ -181,13 +191,20 @@ class _Judge:
     def _users(self) -> np.ndarray:
         return self.grid.users(self.panel.raters)
 
-    def _is_written_unlike(self, column: int) -> bool:
-        """A flag: yes and no beside 1 and 0, or 1 and 0 beside more classes."""
+    def _unlike_in(self, column: int) -> str | None:
+        """Its "labels", such as yes and no beside 1 and 0, or its "name"."""
         tokens, _ = self.grid.tally(column)
-        if len(tokens) > 2 or not self.grid.known[tokens].all():
+        has_own_words = self.grid.known[tokens].all() and (self._users[tokens] == 1).all()
+        if (has_own_words and len(tokens) <= 2) or self._is_a_flag(column):
+            return "labels"
+        return "name" if self._naming.is_unlike(self.grid.names[column]) else None
+
+    def _is_a_flag(self, column: int) -> bool:
+        """Whether it has only 1 and 0, or the like, where most raters have more classes."""
+        tokens, _ = self.grid.tally(column)
+        if len(tokens) != 2 or not self.grid.known[tokens].all():
             return False
-        usual_labels = np.count_nonzero(self._users > MOSTLY * self.panel.raters.sum())
-        return bool((self._users[tokens] == 1).all() or usual_labels > 2)
+        return bool(np.count_nonzero(self._users > MOSTLY * self.panel.raters.sum()) > 2)
 
     def _is_amid_a_large_panel(self, column: int) -> bool:
         raters = np.flatnonzero(self.panel.raters)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tiebreak.arrays import Bools
+from tiebreak.arrays import Bools, Floats
 from tiebreak.errors import InputError, option
 from tiebreak.tables.reading.cells import Cells
-from tiebreak.tables.reading.factorize import BLANK
+from tiebreak.tables.reading.factorize import BLANK, Codes
 from tiebreak.tables.reading.labels import ABSTAIN, MAX_CLASSES, YES_AND_NO
 from tiebreak.tables.reading.wide.grid import MOSTLY, SAMPLE_ROWS, Grid
 from tiebreak.tables.reading.wording import listing
@@ -33,12 +33,25 @@ def refuse_summary_rows(grid: Grid, raters: Bools, cases: Cells) -> None:
     odd, filled = is_odd[codes].sum(axis=0), (codes != BLANK).sum(axis=0)
     rows = np.flatnonzero((odd > 0) & cases.filled)
     are_few = 0 < len(rows) <= SUMMARY_SHARE * np.count_nonzero(filled)
-    if are_few and (odd[rows] > np.maximum(1, MOSTLY * filled[rows])).all():
+    if not (are_few and (odd[rows] > np.maximum(1, MOSTLY * filled[rows])).all()):
+        return
+    # Whole numbers may as well be a rare class, on which the raters agree.
+    own, rest = numbers[codes[:, rows]], np.delete(codes, rows, axis=1)
+    if (own % 1 > 0).any() or any(_sums_up(own, c, numbers) for c in (rest, rest[:, : rows[0]])):
         raise InputError(
             f"{cases.place(rows[0])}: {cases.text(rows[0])!r} has numbers unlike the other cases' "
             "answers, as a row of totals or means would. Remove the row, or if they are labels, "
             f"list all in {option('classes')}."
         )
+
+
+def _sums_up(own: Floats, codes: Codes, numbers: Floats) -> bool:
+    """Whether a row of `own` has most raters' sum, or their count or percentage of a label."""
+    counts = np.array([np.bincount(each + 1, minlength=len(numbers))[1:] for each in codes])
+    answers = counts.sum(axis=1, keepdims=True)
+    total = counts @ np.nan_to_num(numbers[:-1])
+    summaries = np.c_[total, answers, counts, 100 * counts / answers.clip(1)]
+    return any((abs(summaries.T - row) <= 0.5).mean(axis=1).max() > MOSTLY for row in own.T)
 
 
 def refuse_vote_counts(grid: Grid, columns: Bools, table: str) -> None:
