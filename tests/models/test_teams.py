@@ -261,7 +261,7 @@ def test_the_edges_of_what_is_feasible(name, values, others):
         ({"roles": {"senior": {"price": 2}}}, "p_senior is missing"),
         ({"roles": {"ma": {"p": 0.9}}}, "cannot be called"),
         ({"roles": {"hh_observed": {"p": 0.9}}}, "cannot be called"),
-        ({"roles": {"senior": {"p": 0.9}, "Senior": {"p": 0.8}}}, "letter case"),
+        ({"roles": {"senior": {"p": 0.9}, "senior_observed": {"p": 0.8}}}, "cannot be called"),
     ],
 )
 def test_refusals(sweep, words):

@@ -21,7 +21,6 @@ from tiebreak.sweeps.variables import RULES
 
 MAX_TRIALS = 10**15  # counts stay exact in a double
 
-_TAKEN_NAMES = r"(?i)[hma]+\d*|basis|.*_(observed|se|exact)"  # by agents, options and variables
 _OF_A_ROLE = {
     "p": (PROBABILITY, "Accuracy of a {}"),
     "sens": (PROBABILITY, "Sensitivity of a {}"),
@@ -101,12 +100,13 @@ class RuleOptions(ScoredRules):
     @field_validator("roles")
     @classmethod
     def _usable_as_names(cls, roles: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        pairs = "|".join(map(re.escape, ("hh", "hm", "mm", *(roles or ()))))
+        # Agents' letters, and what would give a role's κ the name of an option or a variable.
+        reserved = rf"(?i:[hma]+\d*|basis)|({pairs})_observed(_se|_exact)?"
         for role in roles or ():
-            taken = re.fullmatch(_TAKEN_NAMES, role) or role.lower() in NAMED
+            taken = re.fullmatch(reserved, role) or role.lower() in NAMED
             if taken or not re.fullmatch(r"[^\W\d]\w*", role):
                 raise ValueError(f"A role cannot be called {role!r}. Use a word such as senior")
-        if len({role.casefold() for role in roles or ()}) < len(roles or ()):
-            raise ValueError("Two roles have one name, apart from letter case. Rename one")
         return roles
 
     @property
