@@ -112,6 +112,17 @@ def test_a_band_for_a_machine_without_scores_is_refused():
         tb.evaluate(tb.read_ratings(CASES / "llm-verdicts.csv"), low=0.2, high=0.8)
 
 
+@pytest.mark.parametrize("rule", ["senior+M+senior:2", "junior+junior+senior:2"])
+def test_a_rule_of_roles_is_predicted_however_mixed_the_other_raters_are(rule):
+    team = {"model": "shared-difficulty", "p_h": 0.7, "p_m": 0.8, "kappa_hh": 0.25}
+    team |= {"kappa_hm": 0.15, "roles": {"junior": {"p": 0.7}, "senior": {"p": 0.9}}}
+    table = tb.draw_decisions(**team, rules="junior+junior+senior+senior:2", trials=50_000, seed=1)
+    ds = tb.evaluate(tb.read_ratings(table), rule, repeats=1).sel(rule=rule)
+    predicted = ds.predicted_accuracy.sel(model="shared-difficulty", fit="by_class")
+    exact = tb.exact(**team, rules=rule).accuracy.item()
+    assert predicted == pytest.approx(exact, abs=0.004)  # 2.5 s.e.
+
+
 @pytest.mark.parametrize(
     ("rule", "team", "cuts"),
     [

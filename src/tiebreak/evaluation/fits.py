@@ -42,6 +42,8 @@ class Cast(NamedTuple):
     """Each one's column, and its threshold if it gives scores."""
     roles: tuple[str, ...] = ()
     band: tuple[float, float] | None = None
+    reference: str | None = None
+    """The role that stands in for `H` where a rule has none. Mixed roles fit one agent badly."""
 
     @property
     def role_names(self) -> dict[str, str]:
@@ -87,7 +89,7 @@ def fitted(cases: Cases, answers: Answers, cast: Cast) -> Parameters:
     """The pooled fit, and with two classes that by class."""
     verdicts = [verdicts_of(answers, *machine) for machine in cast.machines]
     roles = {name: role for role, name in cast.role_names.items()}
-    found: Parameters = moments.skills(cases, answers, verdicts, roles)
+    found: Parameters = moments.skills(cases, answers, verdicts, roles, cast.reference)
     if cases.classes > 2:
         found = {name: values[:1] for name, values in found.items()}
         found |= moments.same_errors(cases, answers, verdicts)
@@ -129,6 +131,9 @@ def _cast_of(comparison: Comparison, rule: Rule, usual: Cast, answers: Answers) 
     if any(agent.kind is Kind.ADVISED for agent in humans) and not usual.machines:
         return None
     cast = usual._replace(roles=tuple(sorted({agent.role for agent in humans} - {HUMAN})))
+    if all(agent.role != HUMAN for agent in humans):
+        paired = (role for role in cast.roles if moments.has_pairs(study.cases, answers, role))
+        cast = cast._replace(reference=next(paired, None))
     candidates, anchors = study.candidates_of(rule), dict(usual.machines)
     if not rule.has_triage and any(each.columns in ((), (*anchors,)) for each in candidates):
         return cast

@@ -28,13 +28,18 @@ class _Agents(NamedTuple):
 
 
 def skills(
-    cases: Cases, answers: Answers, verdicts: Sequence[Numbers], roles: Mapping[str, str]
+    cases: Cases,
+    answers: Answers,
+    verdicts: Sequence[Numbers],
+    roles: Mapping[str, str],
+    reference: str | None,
 ) -> dict[str, Floats]:
     """Accuracies and kappas under the models' names, as [fit, truth]: pooled, and by class.
 
-    The machines with these `verdicts` count as alike. `roles` has the table's name for each.
+    The machines with these `verdicts` count as alike. `roles` has the table's name for each. Each
+    κ is with the raters of the role `reference`, or else with any rater.
     """
-    kinds = {"h": _humans(cases, answers)}
+    kinds = {"h": _humans(cases, _of_role(answers, reference) if reference else answers)}
     kinds |= {name: _humans(cases, _of_role(answers, role)) for name, role in roles.items()}
     if verdicts:
         right = np.sum([says[cases.index] == cases.truth for says in verdicts], axis=0)
@@ -48,8 +53,9 @@ def skills(
     humans = kinds["h"]
     found = {f"p_{name}": _accuracy(kind, weights) for name, kind in kinds.items()}
     found["kappa_hh"] = _kappa(humans, humans, humans.size, weights)
-    for name in roles:
-        found[f"kappa_{name}"] = _kappa(humans, kinds[name], kinds[name].size, weights)
+    for name, role in roles.items():
+        in_both = kinds[name].size if reference in (None, role) else 0
+        found[f"kappa_{name}"] = _kappa(humans, kinds[name], in_both, weights)
     if verdicts:
         found["kappa_hm"] = _kappa(humans, kinds["m"], 0, weights)
     if len(verdicts) > 1:
@@ -93,6 +99,11 @@ def following(cases: Cases, answers: Answers, says: Numbers) -> dict[str, float]
     weights = _answer_weights(cases, answers) * disagreed * np.array([right, ~right])
     took = np.nan_to_num(_mean(np.asarray(answers.assisted == advice), weights))
     return {"follow_right": took[0], "follow_wrong": took[1]}
+
+
+def has_pairs(cases: Cases, answers: Answers, role: str) -> bool:
+    """Whether most cases have two raters of a role, from whom its own κ follows."""
+    return bool(np.median(_of_role(answers, role).pool[cases.index]) >= 2)
 
 
 def _of_role(answers: Answers, role: str) -> Answers:
