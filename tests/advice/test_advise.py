@@ -327,6 +327,7 @@ def test_typed_labels_take_a_table_of_costs_and_give_a_policy_that_runs():
         ({"classes": 3, "same_error_hh": 0.2}, "below chance"),
         ({"same_error_hh": 0.6}, "more than two"),
         ({"classes": 3, "max_humans": 10}, "up to 9"),
+        ({"classes": 3, "p_m": None, "same_error_hm": 0.7}, "needs the machine's accuracy"),
         ({"classes": 1}, "from 2 to 1,000"),
         ({"classes": ["a", "b", "A"]}, "different labels"),
         ({"classes": 3, "current": "hierarchy"}, "two classes"),
@@ -347,3 +348,17 @@ def test_costs_are_read_as_money_from_any_kind_of_table():
     assert tb.advise(p_h=0.8, error_cost=pa.table(costs)).fn_cost == 1500
     with pytest.raises(tb.InputError):
         tb.advise(p_h=0.8, error_cost=[[0, 1], [1, 0]])
+
+
+@pytest.mark.parametrize(("labels", "most"), [(4, 14), (5, 12), (10, 11)])
+def test_too_many_humans_for_so_many_different_answers(labels, most):
+    answers = (np.arange(40)[:, None] + np.arange(most + 1)) % labels
+    table = pd.DataFrame(answers).add_prefix("r").assign(truth=answers[:, 0]).rename_axis("case")
+    ratings = tb.read_ratings(table, rater_columns=list(table)[:-1], classes=labels)
+    with pytest.raises(tb.InputError, match=f"{labels} different answers.*max_humans={most}"):
+        tb.advise(ratings, max_humans=15)
+
+
+def test_only_the_rules_that_a_table_supports_count_towards_that_limit():
+    table = tb.draw_decisions(p_h=0.3, classes=10, humans=6, trials=100, seed=1)
+    assert tb.advise(tb.read_ratings(table), max_humans=15, repeats=2).best_rule.item()

@@ -3,26 +3,32 @@
 from collections import Counter
 from collections.abc import Mapping
 
+import numpy as np
 import xarray as xr
 
-from tiebreak.advice.choices import Choices, rules_to_search
+from tiebreak.advice.choices import MAX_HUMANS, Choices, rules_to_search
 from tiebreak.advice.groups import across_groups
 from tiebreak.advice.headline import explained
 from tiebreak.advice.prices import Prices
 from tiebreak.advice.search import Advised, current_candidates, search_study
+from tiebreak.errors import InputError, option
 from tiebreak.output.findings import Finding, encode, findings_of
 from tiebreak.rules import Rule
 from tiebreak.rules.agents import HUMAN
 from tiebreak.tables.design import Design
 from tiebreak.tables.policy import EVERY_CASE, Policy
-from tiebreak.tables.ratings import Ratings
+from tiebreak.tables.ratings import ABSTAINED, Ratings
 from tiebreak.tables.study import groups
+from tiebreak.tables.study.keys import distinct
 from tiebreak.tables.study.objectives import ACCURACY
 from tiebreak.tables.study.preparing.admission import Request
 from tiebreak.tables.study.preparing.preparation import prepare
 from tiebreak.tables.study.settings import Settings, Table
 from tiebreak.tables.study.study import NAMED_RULES, Study
 from tiebreak.tables.study.walking.top import Scorer
+
+_MOST_HUMANS = np.array([MAX_HUMANS] * 4 + [14, 12, 11])
+"""By the number of different answers that a case has. One more human takes minutes."""
 
 
 def from_table(
@@ -34,6 +40,8 @@ def from_table(
     threshold: float | None,
     prices: Prices,
 ) -> xr.Dataset:
+    if settings.top is None and not settings.consensus:  # which ask only some of a case's raters
+        _refuse_too_many_humans(ratings, choices.max_humans)
     scorer: Scorer | None = None
     if settings.top is not None:
         from tiebreak.ranking import blind_scores  # slow to import
@@ -71,6 +79,22 @@ def from_table(
     procedures = {name: each.procedure for name, each in results.items()}
     policy = Policy.of(next(iter(studies.values())).ratings, procedures, by)
     return ds.assign(policy=policy.to_json().decode()).assign_attrs(seed=settings.seed)
+
+
+def _refuse_too_many_humans(ratings: Ratings, max_humans: int) -> None:
+    if max_humans <= _MOST_HUMANS.min():
+        return
+    given = ratings.decision != ABSTAINED
+    case = ratings.case[given]
+    labels = np.bincount(case[distinct([case, ratings.decision[given]])[1]])
+    too_many = np.bincount(case).clip(max=max_humans) > _MOST_HUMANS.take(labels, mode="clip")
+    if too_many.any():
+        most_labels = labels[too_many].max()
+        most = int(_MOST_HUMANS.take(most_labels, mode="clip"))
+        raise InputError(
+            f"a case has {most_labels} different answers, and rules of more than {most} humans "
+            f"then take too long to search. Give {option('max_humans', most)} or less."
+        )
 
 
 def _rules_for(design: Design, choices: Choices, settings: Settings) -> list[Rule]:

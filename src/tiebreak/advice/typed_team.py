@@ -101,6 +101,10 @@ class TypedTeam:
             checks.number(name, chance, 0, 1)
             if len(self.labels) == 2:
                 raise InputError(f"{option(name)} needs more than two {option('classes')}.")
+        if "same_error_hm" in self.same_errors and self.machine is None:
+            raise InputError(
+                f"{option('same_error_hm')} needs the machine's accuracy, {option('p_m')}."
+            )
         for name, kappa in {"kappa_hh": self.kappa_hh, "kappa_hm": self.kappa_hm}.items():
             if kappa is None:
                 continue

@@ -7,6 +7,7 @@ They are numbered in the order in which they would win a tie, so among labels th
 gave, -1 is the one given last.
 """
 
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ Votes = tuple[Tally, ...]
 """Where a tie is possible, the label that would win it comes first."""
 
 
+@lru_cache(100_000)  # the rules of a search pass through the same votes
 def add_vote(votes: Votes, label: int, by_human: bool, may_tie: bool) -> Votes:
     before = next((tally for tally in votes if tally.label == label), Tally(label, 0, False))
     others = [tally for tally in votes if tally is not before]
@@ -36,7 +38,7 @@ def add_vote(votes: Votes, label: int, by_human: bool, may_tie: bool) -> Votes:
         place = sum(tally.by_human for tally in others)
     others.insert(place, Tally(label, before.votes + 1, by_human or before.by_human))
     unnamed = count(-1, -1)
-    return tuple(t._replace(label=next(unnamed)) if t.label < 0 else t for t in others)
+    return tuple(Tally(next(unnamed), t.votes, t.by_human) if t.label < 0 else t for t in others)
 
 
 def winner(votes: Votes, form: Form) -> int | None:
