@@ -289,6 +289,12 @@ def test_numbered_machines_are_further_ones_only_beside_a_first(read, panel):
         tb.read_ratings(panel(raters=["ann", "bob", "Machine 1"]))
 
 
+@pytest.mark.parametrize(("roles", "are_read"), [(4, True), (5, False)])
+def test_many_values_in_a_role_column_are_job_titles(read, roles, are_read):
+    rows = "".join(f"1,r{i},1,title{i}\n" for i in range(roles))
+    assert (read(f"case,rater,decision,role\n{rows}").roles is not None) == are_read
+
+
 def test_a_role_may_be_the_answer_or_the_case_s(read):
     assert read("case,rater,role\n1,a,1\n2,a,0\n").decision.tolist() == [1, 0]
     rows = (f"{i},{r}{i % 2},1,{['user', 'bot'][i % 2]}\n" for i in range(6) for r in "ab")

@@ -12,7 +12,7 @@ from tiebreak.arrays import Bools, Ints
 from tiebreak.live.cells import EMPTY, Codes
 from tiebreak.live.staff import Staff, role_asked
 from tiebreak.rules.agents import HUMAN
-from tiebreak.tables.ratings import ABSTAINED, Ratings
+from tiebreak.tables.ratings import ABSTAINED, Ratings, turns_within
 
 
 def by_case(ratings: Ratings) -> Ratings:
@@ -59,7 +59,7 @@ def _by_fit(ratings: Ratings, staff: Staff, logged: Codes, answers: Ints) -> Int
     case, lineups = ratings.case[answers], _Lineups(kinds, len(logged))
     lineup = (logged != EMPTY).sum(axis=0)
     taken, count = np.full(logged.shape, EMPTY), np.zeros(len(lineup), np.intp)
-    turn = _turns(case)
+    turn = turns_within(case)
     for now in range(turn.max(initial=-1) + 1):
         next_up = np.flatnonzero(turn == now)
         cases = case[next_up]
@@ -86,7 +86,7 @@ def _by_kind(
     for turn in np.flatnonzero(staff.spare > 0):
         peers = post == turn
         in_log = ((logged != EMPTY) & (staff.post[logged] == turn)).sum(axis=0)
-        spare[peers] = in_log[case[peers]] + _turns(case[peers]) < staff.spare[turn]
+        spare[peers] = in_log[case[peers]] + turns_within(case[peers]) < staff.spare[turn]
     shape = len(staff.places) + 1, 2, 2, 2
     kind, codes = pd.factorize(np.ravel_multi_index((post + 1, spare, unaided, aided), shape))
     kinds = [
@@ -94,17 +94,8 @@ def _by_kind(
         for own, is_spare, alone, advised in zip(*np.unravel_index(codes, shape), strict=True)
     ]
     room = np.array([places.sum() for places in kinds], np.intp)
-    early = _turns(case * len(kinds) + kind) < room[kind]
+    early = turns_within(case * len(kinds) + kind) < room[kind]
     return answers[early], kind[early], kinds
-
-
-def _turns(group: np.ndarray) -> Ints:
-    """For each entry, how many of its group come before it."""
-    order = np.argsort(group, kind="stable")
-    sizes = np.bincount(group)
-    turns = np.empty(len(group), np.intp)
-    turns[order] = np.arange(len(group)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    return turns
 
 
 class _Lineups:

@@ -201,12 +201,18 @@ class Ratings:
             >>> tb.read_ratings(table).turns().tolist()
             [0, 1, 0, 1]
         """
-        decided = np.flatnonzero(self.decision != ABSTAINED)
-        by_case = decided[np.argsort(self.case[decided], kind="stable")]
-        counts = np.bincount(self.case[decided])
+        decided = self.decision != ABSTAINED
         turns = np.full(len(self.case), -1, np.int32)
-        turns[by_case] = np.arange(len(by_case)) - np.repeat(counts.cumsum() - counts, counts)
+        turns[decided] = turns_within(self.case[decided])
         return turns
+
+
+def turns_within(group: NDArray[np.signedinteger]) -> NDArray[np.intp]:
+    """For each entry, how many of its group come before it."""
+    order, sizes = np.argsort(group, kind="stable"), np.bincount(group)
+    turns = np.empty(len(group), np.intp)
+    turns[order] = np.arange(len(group)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return turns
 
 
 def expect_ratings(given: object) -> Ratings:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tiebreak.errors import InputError
+from tiebreak.errors import InputError, option
 from tiebreak.rules.agents import ADVISED, MACHINE
 from tiebreak.tables.ratings import Ratings, plain
 from tiebreak.tables.reading import wording
@@ -17,6 +17,9 @@ from tiebreak.tables.reading.entries import Entries
 from tiebreak.tables.reading.factorize import renumber, unite
 from tiebreak.tables.reading.numbers import as_amounts
 from tiebreak.tables.reading.sheet import Sheet
+
+MOST_UNSTATED_ROLES = 4
+"""More are likelier to be job titles, and would multiply the rules that `advise` searches."""
 
 
 def with_listed_roles(ratings: Ratings, sheet: Sheet, columns: Columns) -> Ratings:
@@ -35,12 +38,15 @@ def with_own_roles(ratings: Ratings, entries: Entries) -> Ratings:
     """Outside a log, a column called `role` may mean something else, such as a speaker's."""
     if not entries.role or not (entries.is_log or len(entries.role.words) > 1):
         return ratings
+    if not entries.is_log and (roles := len(entries.role.words)) > MOST_UNSTATED_ROLES:
+        reason = f"It has {roles:,} values. If they are roles, give them in {option('roles')}."
+        return replace(ratings, findings=(*ratings.findings, wording.roles_not_read(reason)))
     try:
         return _with_roles(ratings, entries.rater, entries.role.sound())
     except InputError as error:
         if entries.is_log:
             raise
-        return replace(ratings, findings=(*ratings.findings, wording.roles_not_read(str(error))))
+        return replace(ratings, findings=(*ratings.findings, wording.roles_not_read(f"At {error}")))
 
 
 def _with_roles(ratings: Ratings, rater: Cells, role: Cells, price: Cells | None = None) -> Ratings:

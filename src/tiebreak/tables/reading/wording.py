@@ -125,7 +125,7 @@ def roles_read(raters: Mapping[str, int], without: int) -> str:
 
 @finding(Severity.NOTE)
 def roles_not_read(reason: str) -> str:
-    return f"The column 'role' is not taken for the raters' roles. At {reason}"
+    return f"The column 'role' is not taken for the raters' roles. {reason}"
 
 
 @finding(Severity.WARNING)
