@@ -205,7 +205,7 @@ def test_json(read, answers):
         ('{"case": {"0": 1}, "ann": {"0": 1}}', "not a list of records"),
         ('[{"case": 1, "rater": "a", "label": [1, 0]}]', "record 1, field 'label'.*list"),
         ("[]", "is empty"),
-        (gzip.compress(b"case,ann\n1,1\n" * 9)[:-9], "cannot read"),
+        (gzip.compress(b"case,ann\n1,1\n" * 9, mtime=0)[:-9], "cannot read"),
     ],
 )
 def test_damaged_json_and_gzip(read, content, message):
