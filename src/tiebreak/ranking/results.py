@@ -129,7 +129,7 @@ def of_pool(
 def _spelt(label: Ints, classes: tuple[str, ...]) -> xr.Variable:
     """Two classes as 0 or 1, and more as text. A label of -1 is NaN, or empty."""
     spellings = np.array([0, 1, np.nan]) if len(classes) == 2 else np.array([*classes, ""], object)
-    return xr.Variable("case", spellings.take(label), fastpath=True)  # no search for dates
+    return xr.Variable("case", spellings)[label]  # so that xarray searches few strings for dates
 
 
 def remarks(ranking: Ranking, pairs: Pairs, whole_table: bool) -> Iterator[Finding]:
