@@ -14,6 +14,8 @@ class Job:
 
     ours: Call
     rivals: dict[str, Call] = field(default_factory=dict)
+    before: Callable[[], object] = lambda: None
+    """Called before each of our turns, and not timed."""
 
 
 @dataclass

@@ -33,6 +33,8 @@ taken in turn after a first run that is not counted; a call of over 8 s is run o
 timed as a whole process. "Ratio" is the fastest rival's time over ours, so above 1 we are faster.
 Peak memory is that of the whole process, sampled during the first run, with its imports and input.
 Dask is installed here, and xarray then imports it, which adds to every command's start.
+The machine is a virtual one that gives idle memory back to its host, so memory that has not been
+used for some seconds is slow to touch. The rows of 49^4 cells show what that costs.
 """
 
 
@@ -83,6 +85,8 @@ def measure(benchmark: Benchmark) -> dict:
         for _ in range(7):
             for name, call in calls.items():
                 if sum(times[name]) < 1.5:
+                    if call is job.ours:
+                        job.before()
                     times[name].append(timed(call))
     best = {name: min(values) for name, values in times.items()}
     return {"ours": best.pop(""), "peak": peak, "rivals": best}

@@ -4,6 +4,9 @@ import atexit
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from tempfile import mkdtemp
 
@@ -11,6 +14,7 @@ import numpy as np
 from harness import Benchmark, Job
 
 import tiebreak as tb
+from tiebreak.resources import cores
 from tiebreak.sweeps.storage import drafts
 
 FIRST_USE = """
@@ -62,6 +66,23 @@ def only_drawing(given):
 
 def in_memory(given, _):
     return Job(partial(tb.simulate, **given), only_drawing(given))
+
+
+def in_memory_again(given, folder):
+    job = in_memory(given, folder)
+    return replace(job, before=job.ours)
+
+
+def bare_memory(given, _):
+    """What any program pays to hold the result, after a wait as long as the rival's turn."""
+    size = tb.simulate(**given | {"trials": 1}).nbytes
+
+    def fill():
+        with ThreadPoolExecutor(cores()) as threads:
+            rows = np.empty((cores(), size // cores()), np.uint8)
+            list(threads.map(lambda row: row.fill(1), rows))
+
+    return Job(fill, before=partial(time.sleep, 15))
 
 
 def whole_job(given, folder):
@@ -137,7 +158,12 @@ def benchmarks():
         "from nothing",
         lambda folder: Job(["tiebreak", "reproduce", "-o", str(folder), "--overwrite"]),
     )
-    yield Benchmark("simulate", "49^4 cells × 1,100 trials", partial(in_memory, whole_space(49)))
+    for name, size, prepare in (
+        ("simulate", "49^4 cells × 1,100 trials", in_memory),
+        ("simulate", "49^4 cells × 1,100 trials, straight after another", in_memory_again),
+        ("filling idle memory", "as much as 49^4 cells take", bare_memory),
+    ):
+        yield Benchmark(name, size, partial(prepare, whole_space(49)))
     yield Benchmark(
         "tiebreak run", "49^4 cells × 1,100 trials", partial(whole_job, whole_space(49))
     )
