@@ -357,6 +357,8 @@ def test_too_many_humans_for_so_many_different_answers(labels, most):
     ratings = tb.read_ratings(table, rater_columns=list(table)[:-1], classes=labels)
     with pytest.raises(tb.InputError, match=f"{labels} different answers.*max_humans={most}"):
         tb.advise(ratings, max_humans=15)
+    with pytest.raises(tb.InputError, match=f"max_humans={most}"):
+        tb.advise(ratings, max_humans=15, top=0.99)
 
 
 def test_only_the_rules_that_a_table_supports_count_towards_that_limit():

@@ -40,8 +40,8 @@ def from_table(
     threshold: float | None,
     prices: Prices,
 ) -> xr.Dataset:
-    if settings.top is None and not settings.consensus:  # which ask only some of a case's raters
-        _refuse_too_many_humans(ratings, choices.max_humans)
+    if not settings.consensus:  # whose rules ask at most three raters
+        _refuse_too_many_humans(ratings, choices.max_humans, settings.top or 1)
     scorer: Scorer | None = None
     if settings.top is not None:
         from tiebreak.ranking import blind_scores  # slow to import
@@ -81,13 +81,15 @@ def from_table(
     return ds.assign(policy=policy.to_json().decode()).assign_attrs(seed=settings.seed)
 
 
-def _refuse_too_many_humans(ratings: Ratings, max_humans: int) -> None:
+def _refuse_too_many_humans(ratings: Ratings, max_humans: int, kept: float) -> None:
+    """`kept` is the share of the raters who are asked."""
     if max_humans <= _MOST_HUMANS.min():
         return
     given = ratings.decision != ABSTAINED
     case = ratings.case[given]
     labels = np.bincount(case[distinct([case, ratings.decision[given]])[1]])
-    too_many = np.bincount(case).clip(max=max_humans) > _MOST_HUMANS.take(labels, mode="clip")
+    asked = (np.bincount(case) * kept).round().clip(max=max_humans)
+    too_many = asked > _MOST_HUMANS.take(labels, mode="clip")
     if too_many.any():
         most_labels = labels[too_many].max()
         most = int(_MOST_HUMANS.take(most_labels, mode="clip"))
