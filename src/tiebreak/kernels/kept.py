@@ -11,7 +11,7 @@ import numpy as np
 from tiebreak.arrays import Floats, Ints, Words
 from tiebreak.kernels.betas import TOP
 from tiebreak.kernels.jit import kernel, subroutine
-from tiebreak.kernels.lanes import POOLS, among, fixed_sum, load_pools, sort_pools
+from tiebreak.kernels.lanes import POOLS, among, fixed_sum, in_every_pool, load_pools, sort_pools
 from tiebreak.kernels.pools import RATERS, Pools, draw_block
 from tiebreak.kernels.simd import LANES, Vector, convert, fma, load, scratch, store
 from tiebreak.kernels.streams import stream, uniform
@@ -85,7 +85,8 @@ def _line_up(
     pools: Pools, skill: Floats, key: np.uint64, block: int, inputs: Floats, cell: int
 ) -> None:
     """Raters are drawn alike, so the order in which they come is the random selector's."""
-    draw_block(pools, stream(key, block, 0), inputs, cell, np.bool_(True), pools.right[:0])
+    by_logs, no_record = np.bool_(True), pools.right[:0]
+    draw_block(pools, stream(key, block, 0), inputs, cell, by_logs, no_record)
     raters, rank, generator = int(inputs[RATERS, cell]), pools.sort_key, stream(key, block, _TIES)
     similar, drawn, best = skill[_SIMILARITY], skill[_RANDOM], skill[_BEST]
     for rater in range(raters):
@@ -112,7 +113,7 @@ def _tally(kept: Kept, keep: int, wanted: Vector, tallies: Ints, cell: int) -> N
     for selector in range(len(SELECTORS)):
         skill = kept.skill[selector]
         for j in range(orders):
-            store(moments, j, 0, load_pools(skill, 0) * 0 + int(j == 0))
+            store(moments, j, 0, in_every_pool(1.0 if j == 0 else 0.0))
         for n in range(1, keep + 1):  # the n-th rater is one of j with chance j/n
             x = load_pools(skill, n - 1)
             for j in range(min(n, orders - 1), 0, -1):

@@ -24,6 +24,7 @@ UNIT = 2**32  # tallies are fixed-point, so the order of adding them cannot matt
 
 _POOL_NUMBERS = tuple(range(POOLS))
 _POOL_ROW = np.array([_POOL_NUMBERS])
+_ZEROS = np.zeros((1, POOLS))
 
 
 @inline
@@ -38,6 +39,11 @@ def fixed_sum(x: Vector, wanted: Vector) -> int:
     """The sum of the `wanted` lanes, each rounded to a whole number of 1/UNIT."""
     summed: int = total(view(where(wanted, fma(x, UNIT, WHOLE), WHOLE), np.int64) - WHOLE_BITS)
     return summed
+
+
+@inline
+def in_every_pool(number: float) -> Vector:
+    return load_pools(_ZEROS, 0) + number
 
 
 @inline

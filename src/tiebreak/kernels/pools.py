@@ -9,7 +9,15 @@ from tiebreak.kernels import answers
 from tiebreak.kernels.answers import STRETCH, Counts, Left
 from tiebreak.kernels.betas import Attempts, draw_betas
 from tiebreak.kernels.jit import inline, kernel, subroutine
-from tiebreak.kernels.lanes import POOLS, UNIT, among, fixed_sum, load_pools, sort_pools
+from tiebreak.kernels.lanes import (
+    POOLS,
+    UNIT,
+    among,
+    fixed_sum,
+    in_every_pool,
+    load_pools,
+    sort_pools,
+)
 from tiebreak.kernels.simd import (
     LANES,
     Vector,
@@ -122,16 +130,17 @@ def _tally_cell(
     pools: Pools, key: np.uint64, inputs: Floats, cell: int, start: int, stop: int, tallies: Ints
 ) -> None:
     cases, raters = int(inputs[CASES, cell]), int(inputs[RATERS, cell])
+    by_logs, no_record = np.bool_(False), pools.right[:0]
     for block in range(start // POOLS, (stop - 1) // POOLS + 1):
         generator = stream(key, block, 0)
-        all_right = draw_block(pools, generator, inputs, cell, np.bool_(False), pools.right[:0])
+        all_right = draw_block(pools, generator, inputs, cell, by_logs, no_record)
         wanted = among(block, start, stop)
         spearman, similarity, accuracy = _measure(pools, all_right, raters, cases)
         defined = spearman == spearman
         _add(tallies, _SPEARMAN, cell, spearman, wanted & defined)
         _add(tallies, _SIMILARITY, cell, similarity, wanted)
         _add(tallies, _ACCURACY, cell, accuracy, wanted)
-        tallies[_UNDEFINED, cell] += fixed_sum(accuracy * 0 + 1, wanted & ~defined) // UNIT
+        tallies[_UNDEFINED, cell] += fixed_sum(in_every_pool(1.0), wanted & ~defined) // UNIT
 
 
 @inline
@@ -154,7 +163,7 @@ def _measure(pools: Pools, all_right: Vector, raters: int, cases: int) -> tuple[
         tie_start = where(tied, tie_start, i)
         store(tie_starts, i, 0, tie_start)
     right = convert(all_right, np.float64)
-    summed = cross = squares = right * 0
+    summed = cross = squares = in_every_pool(0.0)
     for i in range(raters - 1, -1, -1):
         tied = load(agreement, i, 0) == load(agreement, min(i + 1, raters - 1), 0)
         tie_end = where(tied, tie_end, i)
